@@ -1,0 +1,16 @@
+# What a user needs. Tests and benchmarks add environment-dev.yml.
+name: pyirt-bridge
+channels:
+  - conda-forge
+dependencies:
+  - python=3.12
+  - pip
+  - rpy2=3.6.8
+  - r-base=4.5
+  - r-mirt=1.46.1
+  - r-loo=2.9
+  - r-posterior
+  - cmdstan=2.39
+  # Example data: FIMS and fraction subtraction.
+  - r-tam
+  - r-cdm

@@ -1,0 +1,1 @@
+"""What every other part shares: errors, option checks, results and their storage."""

@@ -1,0 +1,111 @@
+"""Checks of options, with errors that name the option and the nearest valid value."""
+
+import dataclasses
+import difflib
+import functools
+import inspect
+import numbers
+import reprlib
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, cast
+
+import numpy as np
+
+from pyirt_bridge.core.errors import DataError
+from pyirt_bridge.core.result import Result
+
+
+def listing(labels: Iterable[object], limit: int = 8) -> str:
+    """Quote labels for a message, cutting a long list short."""
+    shown = [repr(label.item() if isinstance(label, np.generic) else label) for label in labels]
+    rest = f" and {len(shown) - limit} more" if len(shown) > limit else ""
+    return ", ".join(shown[:limit]) + rest
+
+
+def unknown(kind: str, value: object, known: Iterable[object]) -> DataError:
+    """The error for a name that is not among `known`."""
+    known = list(known)
+    by_text = {str(label).casefold(): label for label in known}
+    nearest = difflib.get_close_matches(str(value).casefold(), by_text, n=1)
+    hint = f" Did you mean {listing([by_text[nearest[0]]])}?" if nearest else ""
+    return DataError(f"Unknown {kind} {listing([value])}.{hint} Choose from {listing(known, 20)}.")
+
+
+def choice[T](kind: str, value: T, known: Iterable[T]) -> T:
+    """Return `value` if it is among `known`."""
+    known = list(known)
+    if not isinstance(value, str | tuple) and isinstance(value, Iterable):
+        raise DataError(f"Give one {kind}, not a {type(value).__name__}.")
+    if value not in known:
+        raise unknown(kind, value, known)
+    return value
+
+
+def as_list(value: Any) -> list[Any]:
+    """One label, several, or None, as a list."""
+    if value is None:
+        return []
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+
+
+def positions(kind: str, labels: Any, known: Iterable[object]) -> list[int]:
+    """Where one label or several stand in `known`, in the order given."""
+    known = list(known)
+    found = [known.index(choice(kind, label, known)) for label in as_list(labels)]
+    if repeated := {known[i] for i in found if found.count(i) > 1}:
+        raise DataError(f"The {kind} {listing(repeated)} is named twice; name it once.")
+    return found
+
+
+def whole_number(name: str, value: Any, minimum: int = 1) -> int:
+    """Return an integer option of at least `minimum`."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < minimum:
+        raise DataError(f"{name}= must be a whole number of at least {minimum}, not {value!r}.")
+    return int(value)
+
+
+def between(name: str, value: Any, low: float = 0, high: float = 1) -> float:
+    """Return a numeric option that lies strictly between two bounds."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise DataError(f"{name}= must be a number, not {value!r}.")
+    if not low < float(value) < high:
+        raise DataError(f"{name}= must lie between {low:g} and {high:g}, not {value!r}.")
+    return float(value)
+
+
+def flag(name: str, value: object) -> bool:
+    """Return a yes-or-no option. Text is refused, since "no" would count as true."""
+    if not isinstance(value, bool | np.bool_):
+        raise DataError(f"{name}= must be True or False, not {value!r}.")
+    return bool(value)
+
+
+def public[**P, R](function: Callable[P, R]) -> Callable[P, R]:
+    """Mark an entry point: a misspelt option gets a suggestion, and a result records the call."""
+    parameters = inspect.signature(function).parameters
+    open_ended = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
+
+    @functools.wraps(function)
+    def checked(*args: P.args, **kwargs: P.kwargs) -> R:
+        for name in () if open_ended else kwargs:
+            choice("option", name, [known for known in parameters if known != "self"])
+        result = function(*args, **kwargs)
+        if not isinstance(result, Result):
+            return result
+        record = dataclasses.replace(result.record, call=_call(function.__name__, args, kwargs))
+        return cast(R, dataclasses.replace(result, record=record))
+
+    return checked
+
+
+def _call(name: str, args: Iterable[object], kwargs: Mapping[str, object]) -> str:
+    written = [*map(_brief, args), *(f"{key}={_brief(value)}" for key, value in kwargs.items())]
+    return f"{name}({', '.join(written)})"
+
+
+def _brief(value: object) -> str:
+    if shape := getattr(value, "shape", None):
+        return f"<{type(value).__name__} {' x '.join(map(str, shape))}>"
+    if isinstance(value, Result) or callable(value):
+        return f"<{getattr(value, '__name__', type(value).__name__)}>"
+    return reprlib.Repr(maxlist=200, maxtuple=200, maxdict=200, maxstring=200).repr(value)

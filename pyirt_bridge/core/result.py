@@ -1,0 +1,83 @@
+"""What every result shares: its record, and a summary for the console and for notebooks."""
+
+import html
+import textwrap
+from collections.abc import Iterable
+from dataclasses import field
+from typing import Any
+
+import pandas as pd
+
+from pyirt_bridge.core.storage import stored
+
+type Section = str | tuple[str, pd.DataFrame]
+"""A paragraph, or a table under its heading."""
+
+
+@stored
+class Record:
+    """How a result came about."""
+
+    settings: dict[str, Any]
+    """The settings actually used, after any safeguard."""
+    versions: dict[str, str]
+    seed: int | None = None
+    notes: tuple[str, ...] = ()
+    """What a reader must know: rows left out, settings changed, no convergence."""
+    call: str = ""
+
+    def __repr__(self) -> str:
+        return "\n".join(f"{name}: {value}" for name, value in vars(self).items())
+
+
+@stored
+class Result:
+    """An immutable result. Its methods return tables that the caller may change freely."""
+
+    record: Record
+
+    def _title(self) -> str:
+        raise NotImplementedError
+
+    def _sections(self) -> Iterable[Section]:
+        raise NotImplementedError
+
+    def _summary(self) -> list[Section]:
+        return [*(f"Note: {note}" for note in self.record.notes), *self._sections()]
+
+    def __repr__(self) -> str:
+        parts = [
+            textwrap.fill(section, 100)
+            if isinstance(section, str)
+            else f"{section[0]}\n{section[1].to_string(**_TABLE_STYLE)}"
+            for section in self._summary()
+        ]
+        return "\n\n".join([self._title(), *parts])
+
+    def _repr_html_(self) -> str:
+        parts = [
+            f"<p>{html.escape(section)}</p>"
+            if isinstance(section, str)
+            else f"<p><b>{html.escape(section[0])}</b></p>{section[1].to_html(**_TABLE_STYLE)}"
+            for section in self._summary()
+        ]
+        # The classes keep a notebook from typesetting labels that hold dollar signs.
+        return (
+            '<div class="tex2jax_ignore mathjax_ignore">'
+            f"<h4>{html.escape(self._title())}</h4>{''.join(parts)}</div>"
+        )
+
+
+@stored
+class Study(Result):
+    """A result that consists of named tables."""
+
+    _tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Every table of the study, by name."""
+        return {name: table.copy() for name, table in self._tables.items()}
+
+
+_TABLE_STYLE: dict[str, Any] = {"index": False, "max_rows": 60, "float_format": "{:.3f}".format}

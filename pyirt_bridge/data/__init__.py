@@ -1,0 +1,1 @@
+"""Responses on their way in: reading, checking, coding, and example data."""

@@ -1,0 +1,53 @@
+"""Real example data, read from installed R packages."""
+
+from collections.abc import Callable
+
+import pandas as pd
+
+from pyirt_bridge.core.options import choice
+from pyirt_bridge.engines.tasks import run_r
+
+
+def load_dataset(name: str) -> pd.DataFrame:
+    """An example data set; docs/data.md describes each and credits its source.
+
+    Responses: "fims", "fraction", "fraction20", "lsat6", "lsat7", "sat12" (raw choices) and
+    "science". Component weights: "fraction_weights" and "fraction20_weights". The column order
+    of the fraction data is not confirmed to be the order of administration.
+    """
+    return _DATASETS[choice("data set", name, _DATASETS)]()
+
+
+def _from_r(name: str, package: str, part: str | None = None) -> pd.DataFrame:
+    table: pd.DataFrame = run_r("package_data", name=name, package=package, part=part)
+    return table.astype({column: int for column in table if table[column].notna().all()})
+
+
+def _fims() -> pd.DataFrame:
+    table = _from_r("data.fims.Aus.Jpn.scored", "TAM").rename(columns={"SEX": "sex"})
+    return table.assign(country=table["country"].map({1: "Australia", 2: "Japan"}))
+
+
+def _one_row_a_person(name: str) -> pd.DataFrame:
+    patterns = _from_r(name, "mirt")
+    counts = patterns.pop(patterns.columns[-1])
+    return patterns.loc[patterns.index.repeat(counts)].reset_index(drop=True)
+
+
+def _weights(table: pd.DataFrame, responses: str) -> pd.DataFrame:
+    return table.set_axis(load_dataset(responses).columns).rename_axis("item")
+
+
+_DATASETS: dict[str, Callable[[], pd.DataFrame]] = {
+    "fims": _fims,
+    "fraction": lambda: _from_r("data.fraction1", "CDM", "data"),
+    "fraction_weights": lambda: _weights(_from_r("data.fraction1", "CDM", "q.matrix"), "fraction"),
+    "fraction20": lambda: _from_r("fraction.subtraction.data", "CDM"),
+    "fraction20_weights": lambda: _weights(
+        _from_r("fraction.subtraction.qmatrix", "CDM"), "fraction20"
+    ),
+    "lsat6": lambda: _one_row_a_person("LSAT6"),
+    "lsat7": lambda: _one_row_a_person("LSAT7"),
+    "sat12": lambda: _from_r("SAT12", "mirt"),
+    "science": lambda: _from_r("Science", "mirt"),
+}

@@ -1,0 +1,163 @@
+"""Checking a table of responses and coding it as numbers."""
+
+import dataclasses
+from collections.abc import Hashable, Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from pyirt_bridge.core.arrays import Bools, Floats
+from pyirt_bridge.core.errors import DataError
+from pyirt_bridge.core.options import as_list, choice, listing, positions
+from pyirt_bridge.core.storage import stored
+
+_TRUTH_VALUES = {"true": 1.0, "false": 0.0}
+
+
+@stored
+class Responses:
+    """Every row of the user's table, in its order."""
+
+    values: Floats
+    """People × items; NaN where there is no answer."""
+    presented: Bools
+    """False where the person was not shown the item. An omitted item was presented."""
+    items: tuple[Hashable, ...]
+    people: "pd.Index[Any]"
+
+    @property
+    def answered(self) -> Bools:
+        return ~np.isnan(self.values)
+
+    def take(self, rows: Any = slice(None), columns: Any = slice(None)) -> Self:
+        """Some people and items, by mask or by position."""
+        kept = np.arange(len(self.items))[columns]
+        return dataclasses.replace(
+            self,
+            values=self.values[rows][:, kept],
+            presented=self.presented[rows][:, kept],
+            items=tuple(self.items[j] for j in kept),
+            people=self.people[rows],
+        )
+
+
+def as_frame(data: Any, name: str = "data") -> pd.DataFrame:
+    """A DataFrame from a DataFrame or a two-dimensional array."""
+    if isinstance(data, np.ndarray) and data.ndim == 2:
+        data = pd.DataFrame(data)
+    if not isinstance(data, pd.DataFrame):
+        raise DataError(
+            f"{name} must be a DataFrame or a two-dimensional array, not {type(data).__name__}. "
+            "To read a file, use pb.read_responses(path)."
+        )
+    if data.columns.has_duplicates:
+        twice = data.columns[data.columns.duplicated()].unique()
+        raise DataError(f"{name} has more than one column named {listing(twice)}; rename them.")
+    if data.empty:
+        raise DataError(f"{name} has no {'rows' if len(data.columns) else 'columns'}.")
+    return data
+
+
+def code_responses(
+    data: pd.DataFrame,
+    *,
+    items: Any = None,
+    other_columns: Sequence[Hashable | None] = (),
+    missing: Any = None,
+    not_presented: Any = None,
+) -> Responses:
+    """Code the item columns: `items`, or else all but `other_columns` (None entries are skipped).
+
+    Blank cells and the `missing` codes are omitted answers. The `not_presented` codes, which may
+    include NaN for blank cells, are items that the person never saw. Follow this with
+    `require_binary` or `require_ordinal`.
+    """
+    others = [choice("column", name, data.columns) for name in other_columns if name is not None]
+    if items is None:
+        names = [name for name in data.columns if name not in others]
+    else:
+        names = [data.columns[j] for j in positions("item", items, data.columns)]
+    if both := [name for name in names if name in others]:
+        raise DataError(f"{listing(both)} cannot also be an item; leave it out of items=.")
+    if len(names) < 2:
+        raise DataError(f"At least two item columns are needed, and there are {len(names)}.")
+    omitted_codes = {_cell(code) for code in as_list(missing)}
+    unseen_codes = {_cell(code) for code in as_list(not_presented)}
+    if shared := omitted_codes & unseen_codes:
+        raise DataError(
+            f"{listing(shared)} is in both missing= and not_presented=; keep it in one."
+        )
+
+    no_answer = omitted_codes | unseen_codes | {None}
+    values = np.empty((len(data), len(names)), order="F")
+    presented = np.empty(values.shape, dtype=bool, order="F")
+    for j, name in enumerate(names):
+        codes, distinct = pd.factorize(data[name], use_na_sentinel=False)
+        cells = [_cell(value) for value in distinct]
+        for code, cell in enumerate(cells):
+            if isinstance(cell, str) and cell not in no_answer:
+                row = data.index[int(np.argmax(codes == code))]
+                raise _bad_value(name, cell, row, "which is not a number")
+        values[:, j] = np.array([np.nan if c in no_answer else c for c in cells], float)[codes]
+        presented[:, j] = np.array([cell not in unseen_codes for cell in cells])[codes]
+    return Responses(values=values, presented=presented, items=tuple(names), people=data.index)
+
+
+def require_binary(responses: Responses, remedy: str = "") -> None:
+    """Refuse any answer but 0 and 1."""
+    wrong = responses.answered & (responses.values != 0) & (responses.values != 1)
+    _refuse_first(responses, wrong, "but a binary item takes only 0 and 1", remedy)
+
+
+def require_ordinal(responses: Responses) -> None:
+    """Refuse an item whose categories are not consecutive whole numbers, from 0 or above."""
+    values = responses.values
+    wrong = responses.answered & ((values != np.round(values)) | (values < 0) | np.isinf(values))
+    _refuse_first(responses, wrong, "but categories are whole numbers from 0 up")
+    for j, column in enumerate(values.T):
+        seen = np.unique(column[~np.isnan(column)])
+        if gaps := np.flatnonzero(np.diff(seen) > 1).tolist():
+            wrong[:, j] = column > seen[gaps[0]]
+        elif len(seen) > _MOST_CATEGORIES:
+            wrong[:, j] = column >= seen[_MOST_CATEGORIES]
+    _refuse_first(
+        responses,
+        wrong,
+        f"but an item's categories must follow one another without a gap, {_MOST_CATEGORIES} "
+        "at most",
+        "If nobody chose a category, renumber the others.",
+    )
+
+
+_MOST_CATEGORIES = 15
+
+
+def _refuse_first(responses: Responses, wrong: Bools, reason: str, remedy: str = "") -> None:
+    if wrong.any():
+        j, i = np.argwhere(wrong.T)[0]
+        value = responses.values[i, j]
+        shown = int(value) if value.is_integer() else value
+        raise _bad_value(responses.items[j], shown, responses.people[i], reason, remedy)
+
+
+def _bad_value(
+    item: object, value: object, row: object, reason: str, remedy: str = ""
+) -> DataError:
+    return DataError(
+        f"Item {listing([item])} holds {listing([value])} in row {listing([row])}, {reason}. "
+        f"If that code means no answer, pass missing=[{listing([value])}]. If the column is not "
+        f"an item (an ID or an age, say), name the items with items=. {remedy}".rstrip()
+    )
+
+
+def _cell(value: Any) -> float | str | None:
+    """A cell as a number, as text that is no number, or None where it is blank."""
+    text = "" if pd.isna(value) else str(value).strip()
+    if text.casefold() in _TRUTH_VALUES:
+        return _TRUTH_VALUES[text.casefold()]
+    try:
+        number = float(text or "nan")
+    except ValueError:
+        return text
+    return None if np.isnan(number) else number

@@ -1,0 +1,1 @@
+"""Whatever joins several fits."""
