@@ -5,6 +5,7 @@ from collections.abc import Callable
 import pandas as pd
 
 from pyirt_bridge.core.options import choice
+from pyirt_bridge.data.art import art_effects, art_weights
 from pyirt_bridge.engines.tasks import run_r
 
 
@@ -13,7 +14,8 @@ def load_dataset(name: str) -> pd.DataFrame:
 
     Responses: "fims", "fraction", "fraction20", "lsat6", "lsat7", "sat12" (raw choices) and
     "science". Component weights: "fraction_weights" and "fraction20_weights". The column order
-    of the fraction data is not confirmed to be the order of administration.
+    of the fraction data is not confirmed to be the order of administration. "art_weights" and
+    "art_effects" are a published design and its estimates, for `simulate_learning`.
     """
     return _DATASETS[choice("data set", name, _DATASETS)]()
 
@@ -39,6 +41,8 @@ def _weights(table: pd.DataFrame, responses: str) -> pd.DataFrame:
 
 
 _DATASETS: dict[str, Callable[[], pd.DataFrame]] = {
+    "art_effects": art_effects,
+    "art_weights": art_weights,
     "fims": _fims,
     "fraction": lambda: _from_r("data.fraction1", "CDM", "data"),
     "fraction_weights": lambda: _weights(_from_r("data.fraction1", "CDM", "q.matrix"), "fraction"),

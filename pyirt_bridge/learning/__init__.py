@@ -1,0 +1,1 @@
+"""Bayesian models of learning within a test: LLTM, RWLLTM, OSLM and RWOSLM."""

@@ -1,0 +1,249 @@
+"""A fitted learning model."""
+
+import warnings
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pandas as pd
+
+from pyirt_bridge.core.errors import PyirtWarning
+from pyirt_bridge.core.memory import require_memory
+from pyirt_bridge.core.options import choice, flag, listing, public
+from pyirt_bridge.core.result import Result, Section
+from pyirt_bridge.core.storage import stored
+from pyirt_bridge.engines.tools import PACKAGE
+from pyirt_bridge.learning import criteria, tables
+from pyirt_bridge.learning.design import labels
+from pyirt_bridge.learning.draws import Draws
+from pyirt_bridge.learning.inference_data import inference_data
+from pyirt_bridge.learning.measures import Measures, correlations, match_measures
+from pyirt_bridge.learning.model import BLOCK_VALUES, blocks
+from pyirt_bridge.learning.parameters import parameter_draws
+from pyirt_bridge.learning.person_likelihood import person_log_lik
+from pyirt_bridge.learning.predictive import PredictiveCheck, predictive_check
+from pyirt_bridge.learning.sampling import Plan, Posterior
+from pyirt_bridge.learning.specification import Specification
+
+_LARGE_INTEGRATION_ERROR = 1.0  # in elpd; differences under 4 are commonly read as small
+
+# Slow tables are worked out once a fit. They are no part of it, so they are not saved with it.
+_COMPUTED: WeakKeyDictionary["LearningFit", dict[Hashable, Any]] = WeakKeyDictionary()
+
+
+def warn(notes: Iterable[str]) -> None:
+    for note in notes:
+        warnings.warn(note, PyirtWarning, skip_file_prefixes=(str(PACKAGE),))
+
+
+@stored
+class LearningFit(Result):
+    """What `fit_learning` returns. docs/learning.md describes every table and column."""
+
+    specification: Specification
+    plan: Plan
+    posterior: Posterior
+
+    @property
+    def model(self) -> str:
+        """The model's name, ending in "_const" where only some of its weights are random."""
+        return self.specification.name
+
+    @property
+    def converged(self) -> bool:
+        return self.posterior.converged
+
+    def summary(self) -> pd.DataFrame:
+        """A row per effect, SD, variance and correlation."""
+        return self._marked(self.posterior.summary)
+
+    def diagnostics(self) -> pd.DataFrame:
+        """One row: the worst R-hat and ESS, divergences, tree-depth hits and E-BFMI."""
+        return self._marked(pd.DataFrame([self.posterior.diagnostics()]))
+
+    def order(self) -> pd.DataFrame:
+        """The order of administration that was used, form by form."""
+        return self.specification.design.order()
+
+    def persons(self) -> pd.DataFrame:
+        """Each person's ability and random weights: EAP, SD and interval."""
+        return self._marked(tables.persons(self.specification, self._draws))
+
+    def learners(self) -> pd.DataFrame:
+        """For each random practice effect, the share of people in whom it is positive."""
+        return self._marked(tables.learners(self.specification, self._draws))
+
+    def curves(self) -> pd.DataFrame:
+        """Each component's difficulty at each item, with the spread between people."""
+        return self._marked(tables.curves(self.specification, self._draws))
+
+    def correlations(self, measures: Any) -> pd.DataFrame:
+        """Correlations with external measures, matched by index. This samples a second model."""
+        matched = match_measures(measures, self.specification.design)
+        table, notes = self._correlations(matched)
+        warn([*matched.notes, *notes])
+        return table
+
+    @public
+    def waic(self, *, unit: str = "response") -> pd.DataFrame:
+        """One row of loo's WAIC, leaving out a response or (`unit="person"`) a whole person."""
+        return self._criteria(unit, criteria.WAIC)
+
+    @public
+    def loo(self, *, unit: str = "response") -> pd.DataFrame:
+        """One row of loo's PSIS-LOO, leaving out a response or (`unit="person"`) a whole person."""
+        return self._criteria(unit, criteria.LOO)
+
+    @public
+    def pointwise(self, *, unit: str = "response") -> pd.DataFrame:
+        """Each response's or person's part of WAIC and LOO, with its Pareto k."""
+        table = self._pointwise(unit, with_loo=True).astype({"high_pareto_k": bool})
+        return self._marked(pd.concat([self._units(unit), table], axis=1))
+
+    def ppc(self) -> pd.DataFrame:
+        """One row: the sum of the item pairs' odds ratios, observed and replicated."""
+        return self._marked(pd.DataFrame([self._check().overall()]))
+
+    def ppc_pairs(self) -> pd.DataFrame:
+        """The same check for each pair of items, to show where the model fails."""
+        pairs, items = self._check().pairs, self.specification.design.items
+        named = {name: labels(items, pairs[name].to_numpy()) for name in ("item", "other_item")}
+        return self._marked(pairs.assign(**named))
+
+    def ppc_draws(self) -> pd.DataFrame:
+        """The replicated sum of odds ratios at each draw."""
+        return pd.DataFrame({"or_replicated": self._check().replicated_sums}, index=self._rows())
+
+    def draws(self) -> pd.DataFrame:
+        """Draws of the rows of `summary()`, in columns such as "alpha[CR]"."""
+        named = parameter_draws(self.specification, self._draws)
+        parts = [(kind, [str(name) for name in rest if name is not None]) for kind, *rest in named]
+        columns = [f"{kind}[{','.join(names)}]" if names else kind for kind, names in parts]
+        return pd.DataFrame(np.column_stack(list(named.values())), self._rows(), columns)
+
+    def person_draws(self) -> pd.DataFrame:
+        """Draws of the rows of `persons()`, in columns (person, parameter, component)."""
+        design = self.specification.design
+        require_memory(8 * self._draws.persons.size, "person_draws()", "persons() summarises them.")
+        values = tables.person_draws(self.specification, self._draws, slice(None))
+        keys = tables.person_keys(self.specification, design.people[design.kept])
+        columns = pd.MultiIndex.from_frame(keys)
+        return pd.DataFrame(values.reshape(len(values), -1), self._rows(), columns, copy=False)
+
+    @public
+    def log_lik(self, *, unit: str = "response") -> pd.DataFrame:
+        """The log-likelihoods behind WAIC and LOO: a row per draw, columns (person, item)."""
+        draws, model = self._draws, self.specification.model()
+        units, n_draws = self._units(choice("unit", unit, criteria.UNITS)), len(draws.chain)
+        require_memory(8 * n_draws * len(units), "log_lik()", "waic() and loo() need far less.")
+        if unit == "person":
+            values = person_log_lik(model, draws, self.plan.sampler.seed)[0]
+        else:
+            values = np.empty((n_draws, len(units)))
+            for block in blocks(n_draws, BLOCK_VALUES // len(units)):
+                values[block] = model.log_lik(draws.effects[block], draws.persons[block])
+        return pd.DataFrame(values, self._rows(), pd.MultiIndex.from_frame(units), copy=False)
+
+    @public
+    def to_arviz(self, *, log_lik: bool = False) -> Any:
+        """The draws as ArviZ's DataTree; `log_lik=True` adds each response's log-likelihood."""
+        pointwise = self.log_lik().to_numpy() if flag("log_lik", log_lik) else None
+        return inference_data(self.specification, self._draws, pointwise, self._units("response"))
+
+    @property
+    def _draws(self) -> Draws:
+        return self.posterior.draws
+
+    def _rows(self) -> pd.MultiIndex:
+        chain = self._draws.chain
+        iteration = np.arange(len(chain)) % (len(chain) // chain[-1]) + 1
+        return pd.MultiIndex.from_arrays([chain, iteration], names=["chain", "iteration"])
+
+    def _marked(self, table: pd.DataFrame) -> pd.DataFrame:
+        """With the model's name in front, and whether to trust it at the end."""
+        marked = table.assign(converged=table.get("converged", True) & self.converged)
+        marked.insert(0, "model", self.model)
+        return marked
+
+    def _once[T](self, key: Hashable, compute: Callable[[], T]) -> T:
+        known = _COMPUTED.setdefault(self, {})
+        if key not in known:
+            known[key] = compute()
+        found: T = known[key]
+        return found
+
+    def _check(self) -> PredictiveCheck:
+        arguments = (self.specification.model(), self._draws, self.plan.sampler.seed)
+        return self._once("check", lambda: predictive_check(*arguments))
+
+    def _units(self, unit: str) -> pd.DataFrame:
+        design = self.specification.design
+        people = design.people.to_flat_index()[design.kept]
+        if unit == "person":
+            return pd.DataFrame({"person": people, "item": labels([None] * len(people))})
+        person, item = np.nonzero(self.specification.model().answered)
+        return pd.DataFrame({"person": people[person], "item": labels(design.items, item)})
+
+    def _pointwise(self, unit: str, with_loo: bool) -> pd.DataFrame:
+        choice("unit", unit, criteria.UNITS)
+        with_loo = with_loo or (unit, True) in _COMPUTED.get(self, {})
+        arguments = (
+            self.specification.model(),
+            self._draws,
+            unit,
+            with_loo,
+            self.plan.sampler.seed,
+        )
+        return self._once((unit, with_loo), lambda: criteria.pointwise_criteria(*arguments))
+
+    def _criteria(self, unit: str, names: list[str]) -> pd.DataFrame:
+        totals = criteria.totals(self._pointwise(unit, "elpd_loo" in names), names)
+        warn(criteria_notes(self.model, totals))
+        return self._marked(pd.DataFrame([{"unit": unit, **totals}]))
+
+    def _correlations(self, measures: Measures) -> tuple[pd.DataFrame, tuple[str, ...]]:
+        table, notes = correlations(self.specification, self._draws, measures, self.plan)
+        return self._marked(table), notes
+
+    def _title(self) -> str:
+        design = self.specification.design
+        return (
+            f"{self.model}{'' if self.converged else ' (NOT CONVERGED)'}: {design.size}, "
+            f"{len(self._draws.chain)} draws"
+        )
+
+    def _sections(self) -> Iterable[Section]:
+        if self.specification.has_practice:
+            yield order_sentence(self.order())
+        yield "Parameters", brief_parameters(self.summary()).drop(columns="model")
+
+
+def criteria_notes(name: object, totals: Any) -> list[str]:
+    """What undermines one model's WAIC or LOO."""
+    notes = []
+    if count := totals.get("n_high_pareto_k"):
+        notes.append(
+            f"{name}: {count} Pareto k values are too high for LOO to be reliable there. "
+            "pointwise() shows whose."
+        )
+    if (error := totals["integration_error"]) > _LARGE_INTEGRATION_ERROR:
+        notes.append(f"{name}: integrating people out lowers the elpd by about {error:.1f}.")
+    return notes
+
+
+def order_sentence(order: pd.DataFrame) -> str:
+    if (n_forms := order["form"].nunique()) > 1:
+        return f"Order of administration: {n_forms} forms, which the order table lists."
+    return f"Order of administration: {listing(order['item'], 40)}."
+
+
+def brief_parameters(summary: pd.DataFrame) -> pd.DataFrame:
+    """The part of `summary()` that suits a screen."""
+    shown = summary[~summary["parameter"].isin(["variance", "correlation"])]
+    columns = ["model", "parameter", "component", "mean", "sd", "conf_low", "conf_high", "rhat"]
+    return (
+        shown[columns]
+        .fillna({"component": ""})
+        .assign(ess_bulk=shown["ess_bulk"].map("{:.0f}".format))
+    )
