@@ -28,10 +28,21 @@ type Blobs = list[bytes | np.ndarray[Any, Any]]
 @dataclass_transform(frozen_default=True, kw_only_default=True, eq_default=False)
 def stored[T](cls: type[T]) -> type[T]:
     """Make a frozen dataclass that can be saved. Its name and fields are part of the format."""
-    _CLASSES[cls.__name__] = dataclasses.dataclass(frozen=True, kw_only=True, eq=False, repr=False)(
-        cls
-    )
+    dataclasses.dataclass(frozen=True, kw_only=True, eq=False, repr=False)(cls)
+    if _CLASSES.get(_name(cls), cls).__module__ != cls.__module__:
+        raise TypeError(f"Two stored classes are named {_name(cls)}.")
+    _CLASSES[_name(cls)] = cls
     return cls
+
+
+def _name(cls: type) -> str:
+    """Such as "irt.Model": a class may move between the modules of its package."""
+    return ".".join([*cls.__module__.split(".")[1:2], cls.__name__])
+
+
+def without_caches(self: Any) -> dict[str, Any]:
+    """A `__getstate__` that leaves cached properties out of what is sent to a worker."""
+    return {name: getattr(self, name) for name in getattr(self, _FIELDS)}
 
 
 def write(value: object, path: Path) -> None:
@@ -128,9 +139,8 @@ def _encode(value: Any, blobs: Blobs) -> Any:
             return node("date", value.isoformat())
         case _ if value is pd.NA:
             return ["na"]
-        case _ if _CLASSES.get(type(value).__name__) is type(value):
-            fields = {name: getattr(value, name) for name in vars(type(value))[_FIELDS]}
-            return node("object", type(value).__name__, fields)
+        case _ if _CLASSES.get(_name(type(value))) is type(value):
+            return node("object", _name(type(value)), without_caches(value))
     raise DataError(f"A {type(value).__name__} ({value!r}) cannot be saved; use text or numbers.")
 
 

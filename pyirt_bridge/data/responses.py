@@ -12,6 +12,7 @@ from pyirt_bridge.core.errors import DataError
 from pyirt_bridge.core.options import as_list, choice, listing, positions
 from pyirt_bridge.core.storage import stored
 
+_MOST_CATEGORIES = 15
 _TRUTH_VALUES = {"true": 1.0, "false": 0.0}
 
 
@@ -130,7 +131,11 @@ def require_ordinal(responses: Responses) -> None:
     )
 
 
-_MOST_CATEGORIES = 15
+def require_categories(responses: Responses, lowest: Floats, highest: Floats) -> None:
+    """Refuse any answer outside each item's known categories."""
+    values = responses.values
+    wrong = responses.answered & (values != np.clip(np.round(values), lowest, highest))
+    _refuse_first(responses, wrong, "which is none of the categories that it was fitted with")
 
 
 def _refuse_first(responses: Responses, wrong: Bools, reason: str, remedy: str = "") -> None:

@@ -16,6 +16,8 @@ _WORKER_VARIABLES = {
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
     "MKL_NUM_THREADS": "1",
+    # loky would take R's heap for a leak, and restart a warm worker.
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15",
 }
 _is_worker = False
 

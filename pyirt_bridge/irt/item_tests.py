@@ -1,0 +1,144 @@
+"""One test of equality across groups for each item."""
+
+import dataclasses
+from collections.abc import Sequence
+from itertools import batched
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyirt_bridge.core.errors import DataError
+from pyirt_bridge.core.options import choice, listing
+from pyirt_bridge.engines.r_session import call_r
+from pyirt_bridge.engines.tasks import Task, run, run_r
+from pyirt_bridge.irt.estimates import labelled
+from pyirt_bridge.irt.estimation import Solution, require_parameter_count
+from pyirt_bridge.irt.item_types import kind
+from pyirt_bridge.irt.maximum import Likelihood
+from pyirt_bridge.irt.model import number_unknowns
+from pyirt_bridge.irt.screening import first_gap, require_link
+
+CORRECTIONS = ("none", "bonferroni", "holm", "hochberg", "hommel", "BH", "BY")
+# A refit from the maximum is so quick that sending it the baseline would dominate.
+_FAST_BATCH = 7
+
+
+def item_tests(
+    solution: Solution,
+    items: Sequence[int],
+    *,
+    alpha: float,
+    correction: str,
+    parameters: str = "all",
+    test: str = "lr",
+) -> pd.DataFrame:
+    """Release each of `items` that the fit holds equal, and constrain each that it leaves free."""
+    model, sample = solution.model, solution.model.sample
+    choice("correction", correction, CORRECTIONS)
+    choice("value of parameters=", parameters, ("all", "slope", "intercept"))
+    if not solution.converged:
+        raise DataError(f"No test can rest on this fit. {solution.problems()[0]}")
+    tests = [_plan(solution, j, parameters) for j in items]
+    df = np.array([len(t["names"]) * (len(sample.groups) - 1) for t in tests], dtype=int)
+    release = np.array([t["release"] for t in tests], dtype=bool)
+    if not tests:
+        found = pd.DataFrame(columns=["statistic", "signed", "unsigned", "converged"], dtype=float)
+    elif choice("test", test, ("lr", "wald")) == "wald":
+        found = _wald(solution, tests)
+    else:
+        found = _refits(solution, tests)
+        direction = np.where(release, 1, -1)
+        for count, change in zip(found["n_parameters"], direction * df, strict=True):
+            require_parameter_count(count, model.n_parameters + change)
+        found["statistic"] = 2 * direction * (found["log_lik"] - solution.statistics["log_lik"])
+    converged = found["converged"].to_numpy(dtype=bool)
+    statistic = np.where(converged, found["statistic"], np.nan)
+    p = run_r("chi_square_p", statistic=statistic, df=df, adjust=correction)
+    comparable = converged & model.linked
+    return pd.DataFrame(
+        {
+            "item": labelled(sample.items, items),
+            "scheme": np.where(release, "drop", "add"),
+            "statistic": statistic,
+            "df": df,
+            "p_value": p["p_value"],
+            "p_adjusted": p["p_adjusted"],
+            "flagged": p["p_adjusted"] < alpha,
+            "signed_difference": np.where(comparable, found["signed"], np.nan),
+            "unsigned_difference": np.where(comparable, found["unsigned"], np.nan),
+            "converged": converged,
+        }
+    )
+
+
+def testable_names(solution: Solution, item: int, parameters: str) -> list[str]:
+    """mirt's names of the item's estimated parameters of the given kind."""
+    rows = solution.parameters
+    names = rows["name"][(rows["group"] == 0) & (rows["item"] == item) & (rows["unknown"] >= 0)]
+    return [name for name in names if parameters in ("all", kind(name))]
+
+
+def _plan(solution: Solution, item: int, parameters: str) -> dict[str, Any]:
+    model, label = solution.model, listing([solution.model.sample.items[item]])
+    names = testable_names(solution, item, parameters)
+    reason = "" if names else f"it has no estimated {parameters.replace('all', 'parameter')}"
+    if reason := reason or first_gap(model.sample, item):
+        raise DataError(f"Item {label} cannot be tested: {reason}. Name the others in items=.")
+    if item in model.equal:
+        require_link(model, set(model.equal) - {item})
+    return {"item": item + 1, "names": names, "release": item in model.equal}
+
+
+def _wald(solution: Solution, tests: list[dict[str, Any]]) -> pd.DataFrame:
+    if any(test["release"] for test in tests):
+        raise DataError(
+            "A Wald test compares an item's estimates across groups, so it cannot test an item "
+            'that is held equal. Pass anchors=, or use test="lr".'
+        )
+    if np.isnan(solution.vcov).any():
+        raise DataError('A Wald test needs standard errors, and this fit has none. Use test="lr".')
+    found: pd.DataFrame = run([solution.task("wald_items", tests=tests)], label="Wald tests")[0]
+    return found.assign(converged=True)
+
+
+def _refits(solution: Solution, tests: list[dict[str, Any]]) -> pd.DataFrame:
+    size = _FAST_BATCH if _starts_at_maximum(solution) else 1
+    tasks = [Task(_refit, {"solution": solution, "tests": batch}) for batch in batched(tests, size)]
+    found: list[pd.DataFrame] = run(tasks, label="Testing items")
+    return pd.concat(found, ignore_index=True)
+
+
+def _starts_at_maximum(solution: Solution) -> bool:
+    return solution.model.controls.fast and solution.model.fast_applies
+
+
+def _refit(solution: Solution, tests: Sequence[dict[str, Any]]) -> Any:
+    model, layout = solution.model, solution.parameters
+    if _starts_at_maximum(solution):
+        likelihood = Likelihood(model, layout)
+        tests = [test | {"start": _start(solution, likelihood, test)} for test in tests]
+    return call_r(
+        "refit_items",
+        mirt=solution.mirt,
+        tests=tests,
+        controls=model.controls.for_r(),
+        free_groups=model.frees_groups,
+        from_scratch=not model.fixed,
+    )
+
+
+def _start(solution: Solution, likelihood: Likelihood, test: dict[str, Any]) -> Any:
+    layout = solution.parameters
+    tested = (layout["item"] == test["item"] - 1) & layout["name"].isin(test["names"])
+    status = layout["status"].mask(tested, "free" if test["release"] else "equal")
+    found = likelihood.maximum(number_unknowns(layout.assign(status=status)))
+    return None if found is None else solution.model.overrides(found)
+
+
+def with_fast(solution: Solution, fast: bool) -> Solution:
+    """The same fit, whose refits do or do not start at the maximum."""
+    controls = dataclasses.replace(solution.model.controls, fast=fast)
+    return dataclasses.replace(
+        solution, model=dataclasses.replace(solution.model, controls=controls)
+    )

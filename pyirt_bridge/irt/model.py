@@ -1,0 +1,138 @@
+"""A model before it is fitted: which parameters there are, and which are free, equal or fixed."""
+
+from collections.abc import Mapping
+from dataclasses import field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyirt_bridge.core.errors import DataError
+from pyirt_bridge.core.options import as_list, between, choice
+from pyirt_bridge.core.storage import stored
+from pyirt_bridge.irt.controls import Controls
+from pyirt_bridge.irt.item_types import kind, parameter_names
+from pyirt_bridge.irt.sample import Sample
+
+GROUP_ITSELF = -1
+"""In the `item` column of a layout: the row is a group's mean or variance."""
+MEAN, VARIANCE = "MEAN_1", "COV_11"
+
+type Priors = Mapping[str, tuple[str, float, float]]
+
+_DISTRIBUTIONS = {
+    "slope": {"normal": "norm", "lognormal": "lnorm"},
+    "intercept": {"normal": "norm"},
+    "guessing": {"logit-normal": "norm", "beta": "expbeta"},
+}
+
+
+@stored
+class Model:
+    sample: Sample
+    controls: Controls
+    equal: tuple[int, ...] = ()
+    """Positions of the items that are estimated, and the same in all groups."""
+    fixed: dict[int, dict[str, float]] = field(default_factory=dict)
+    """Known values, by item position and mirt's parameter name."""
+    priors: dict[str, tuple[str, float, float]] = field(default_factory=dict)
+
+    @property
+    def linked(self) -> bool:
+        """Whether the groups share one scale."""
+        return bool(self.equal or self.fixed)
+
+    @property
+    def frees_groups(self) -> bool:
+        """Whether mirt's free_means and free_var describe the groups."""
+        return bool(self.equal) and not self.fixed
+
+    @cached_property
+    def layout(self) -> pd.DataFrame:
+        """A row for each parameter of each group: group, item, name, value, status and unknown.
+
+        `unknown` numbers the distinct estimated values, and is -1 for a fixed one.
+        """
+        sample, rows = self.sample, []
+        all_rasch = set(sample.item_types) == {"Rasch"}
+        for g in range(len(sample.groups)):
+            for j, item_type in enumerate(sample.item_types):
+                known = {"a1": 1.0} if item_type == "Rasch" else {}
+                known |= self.fixed.get(j, {})
+                for name in parameter_names(item_type, sample.n_categories[j]):
+                    status = "fixed" if name in known else "equal" if j in self.equal else "free"
+                    rows.append((g, j, name, known.get(name, np.nan), status))
+            free = bool(self.fixed) or (self.linked and g != sample.reference)
+            rows.append((g, GROUP_ITSELF, MEAN, 0.0, "free" if free else "fixed"))
+            rows.append((g, GROUP_ITSELF, VARIANCE, 1.0, "free" if free or all_rasch else "fixed"))
+        return number_unknowns(
+            pd.DataFrame(rows, columns=["group", "item", "name", "value", "status"])
+        )
+
+    @property
+    def n_parameters(self) -> int:
+        return int(self.layout["unknown"].max()) + 1
+
+    @property
+    def fast_applies(self) -> bool:
+        return set(self.sample.item_types) <= {"Rasch", "2PL"} and not self.priors
+
+    def prior_rows(self) -> pd.DataFrame | None:
+        """A row for each estimated item parameter that has a prior, as the R scripts take them."""
+        layout = self.layout.query("group == 0 and item >= 0 and unknown >= 0")
+        rows = [
+            (item + 1, name, _DISTRIBUTIONS[kind(name)][prior[0]], *prior[1:])
+            for item, name in zip(layout["item"], layout["name"], strict=True)
+            if (prior := self.priors.get(kind(name)))
+        ]
+        columns = ["item", "name", "type", "first", "second"]
+        return pd.DataFrame(rows, columns=columns) if rows else None
+
+    def overrides(self, layout: pd.DataFrame) -> pd.DataFrame:
+        """Rows of a layout, as the R scripts take them."""
+        numbers = np.argsort(self.sample.mirt_order) + 1
+        return layout[["name", "value"]].assign(
+            group=numbers[layout["group"]], item=layout["item"] + 1, est=layout["unknown"] >= 0
+        )
+
+
+def number_unknowns(layout: pd.DataFrame) -> pd.DataFrame:
+    """Fill `unknown` from `status`."""
+    owner = layout["group"].where(layout["status"] == "free", -1).tolist()
+    numbers: dict[tuple[Any, ...], int] = {}
+    keys = zip(owner, layout["item"].tolist(), layout["name"].tolist(), strict=True)
+    return layout.assign(
+        unknown=[
+            -1 if status == "fixed" else numbers.setdefault(key, len(numbers))
+            for key, status in zip(keys, layout["status"].tolist(), strict=True)
+        ]
+    )
+
+
+def check_priors(priors: Priors | None, sample: Sample) -> dict[str, tuple[str, float, float]]:
+    """`{"guessing": ("beta", 5, 17)}` and the like."""
+    if priors is not None and not isinstance(priors, Mapping):
+        raise DataError('priors= takes a dict, as in {"slope": ("lognormal", 0, 0.5)}.')
+    types = set(sample.item_types)
+    estimated = {"slope": types != {"Rasch"}, "intercept": True, "guessing": "3PL" in types}
+    checked = {}
+    for name, prior in (priors or {}).items():
+        if not estimated[choice("parameter in priors=", name, estimated)]:
+            raise DataError(f"No item here estimates a {name}, so remove it from priors=.")
+        if len(as_list(prior)) != 3:
+            raise DataError(f'The {name} prior takes three parts, as in ("normal", 0, 2).')
+        if name == "intercept" and "graded" in types:
+            raise DataError(
+                "mirt starts all of a graded item's intercepts at the prior's mean, where they are "
+                "not ordered. Remove the intercept from priors=."
+            )
+        family = choice(f"prior for a {name}", prior[0], _DISTRIBUTIONS[name])
+        # mirt starts at a beta prior's mode, which needs both shapes above 1.
+        lowest = (1, 1) if family == "beta" else (-np.inf, 0)
+        first, second = (
+            between(f"priors[{name!r}]", x, low, np.inf)
+            for x, low in zip(prior[1:], lowest, strict=True)
+        )
+        checked[name] = (family, first, second)
+    return checked

@@ -1,0 +1,95 @@
+"""Simulated item responses."""
+
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyirt_bridge.core.arrays import Floats
+from pyirt_bridge.core.errors import DataError
+from pyirt_bridge.core.options import between, choice, listing, public, whole_number
+from pyirt_bridge.irt.item_types import ITEM_TYPES, our_name, parameter_names, response_function
+from pyirt_bridge.irt.known_items import parameters_by_item
+from pyirt_bridge.irt.sample import EVERYONE
+
+type PerGroup = float | Mapping[Any, float]
+
+
+@public
+def simulate_irt(
+    items: pd.DataFrame,
+    n: int | Mapping[Any, int],
+    *,
+    mean: PerGroup = 0.0,
+    variance: PerGroup = 1.0,
+    seed: int | np.random.Generator | None = None,
+) -> pd.DataFrame:
+    """Simulate responses from known item parameters and normal abilities.
+
+    `items` is like `fit.items()`, or has a row an item with the columns slope and intercept
+    (and guessing, or intercept_1, intercept_2, ... with an item_type). With a `group` column,
+    groups have their own parameters. `n`, `mean` and `variance` are numbers, or dicts by group;
+    a dict for `n` adds a `group` column to the result. Categories count from 0.
+    """
+    table, rng = _long_form(items), np.random.default_rng(seed)
+    sizes = dict(n) if isinstance(n, Mapping) else {EVERYONE: n}
+    for values in (mean, variance):
+        for label in values if isinstance(values, Mapping) else ():
+            choice("group", label, sizes)
+    parts = []
+    for label, size in sizes.items():
+        rows = table
+        if "group" in table and table["group"].nunique() > 1:
+            rows = table[table["group"] == choice("group", label, table["group"].unique())]
+        centre = between("mean", _of(mean, label, 0.0), -np.inf, np.inf)
+        spread = np.sqrt(between("variance", _of(variance, label, 1.0), 0, np.inf))
+        theta = rng.normal(centre, spread, whole_number("n", size))
+        types = dict(zip(rows["item"], rows.get("item_type", ()), strict=False))
+        columns = {
+            item: _draw(item, types.get(item), values, theta, rng)
+            for item, values in parameters_by_item(rows, "items").items()
+        }
+        parts.append(pd.DataFrame({"group": [label] * size, **columns}))
+    data = pd.concat(parts, ignore_index=True)
+    return data if isinstance(n, Mapping) else data.drop(columns="group")
+
+
+def _of(values: PerGroup, label: Hashable, default: float) -> float:
+    return values.get(label, default) if isinstance(values, Mapping) else values
+
+
+def _long_form(items: pd.DataFrame) -> pd.DataFrame:
+    if not isinstance(items, pd.DataFrame):
+        raise DataError("items must be a DataFrame with the columns slope and intercept.")
+    if "parameter" in items:
+        return items
+    wide = items if "item" in items else items.rename_axis("item").reset_index()
+    labels = [name for name in ("group", "item", "item_type") if name in wide]
+    return wide.melt(labels, var_name="parameter", value_name="estimate").dropna(subset="estimate")
+
+
+def _draw(
+    item: Hashable,
+    item_type: str | None,
+    values: dict[str, float],
+    theta: Floats,
+    rng: np.random.Generator,
+) -> Any:
+    item_type = choice(
+        "item_type", item_type or ("3PL" if "guessing" in values else "2PL"), ITEM_TYPES
+    )
+    values = {"slope": 1.0} | values if item_type == "Rasch" else values
+    names = [our_name(name) for name in parameter_names(item_type, len(values))]
+    if set(names) != set(values):
+        raise DataError(
+            f"The {item_type} item {listing([item])} needs {listing(names)}, and has "
+            f"{listing(values)}. Correct its columns, or its item_type."
+        )
+    probability, _ = response_function(item_type, np.array([values[n] for n in names]), theta)
+    if (probability < 0).any():
+        raise DataError(
+            f"Item {listing([item])} has negative probabilities: graded intercepts must descend, "
+            "and guessing must lie between 0 and 1."
+        )
+    return (rng.random(len(theta)) > probability.cumsum(axis=0)[:-1]).sum(axis=0)

@@ -1,0 +1,127 @@
+# Fitting mirt models. `data` is an integer matrix with -1 for no answer, and `group` numbers each
+# row's group, 1 being the reference. mirt sees only the names I1, I2, ... and G1, G2, ...
+
+# `equal` numbers the items that are the same in all groups. `overrides` (group, item, name,
+# value, est) replaces rows of mirt's parameter table; item 0 stands for the group itself.
+# `priors` has the columns item, name, type, first and second.
+fit_mirt <- function(data, group, itemtype, controls, equal = integer(), free_groups = FALSE,
+                     priors = NULL, overrides = NULL, at_maximum = FALSE, se = TRUE) {
+  data <- as_responses(data)
+  group <- as_groups(group)
+  model <- model_syntax(ncol(data), priors)
+  invariance <- c(colnames(data)[equal], if (free_groups) c("free_means", "free_var"))
+  pars <- NULL
+  if (!is.null(overrides)) {
+    # At the maximum every value is replaced, so mirt need not derive any from the data.
+    from <- if (at_maximum) stand_in(ncol(data), nlevels(group)) else list(data = data, group = group)
+    pars <- run_mirt(from$data, from$group, model, itemtype, invariance, pars = "values")
+    pars <- override(pars, overrides)
+    invariance <- NULL # `pars` now carries the constraints
+  }
+  mod <- converge(controls, at_maximum, function(...) {
+    run_mirt(data, group, model, itemtype, invariance, pars = pars, SE = se, ...)
+  })
+  list(
+    mirt = serialize(mod, NULL, xdr = FALSE),
+    statistics = fit_statistics(mod),
+    parameters = parameter_table(mod),
+    vcov = mod@vcov
+  )
+}
+
+run_mirt <- function(data, group, model, itemtype, invariance = NULL, ...) {
+  if (nlevels(group) == 1) return(mirt::mirt(data, model, itemtype = itemtype, verbose = FALSE, ...))
+  if (!length(invariance)) invariance <- ""
+  mirt::multipleGroup(
+    data, model, group, itemtype = itemtype, invariance = invariance, verbose = FALSE, ...
+  )
+}
+
+# Runs `estimate` under the controls, with each limit on cycles in turn until it converges.
+converge <- function(controls, at_maximum, estimate) {
+  expected <- paste(c("EM cycles terminated", if (at_maximum) "converged immediately"), collapse = "|")
+  for (cycles in controls$cycles) {
+    mod <- withCallingHandlers(
+      estimate(
+        quadpts = controls$nodes, TOL = controls$tolerance,
+        technical = list(NCYCLES = cycles, theta_lim = controls$range)
+      ),
+      warning = function(w) if (grepl(expected, conditionMessage(w))) invokeRestart("muffleWarning")
+    )
+    if (mirt::extract.mirt(mod, "converged")) break
+  }
+  mod
+}
+
+as_responses <- function(data) {
+  data[data < 0] <- NA
+  colnames(data) <- paste0("I", seq_len(ncol(data)))
+  data
+}
+
+as_groups <- function(group) factor(group, seq_len(max(group)), paste0("G", seq_len(max(group))))
+
+# The smallest binary data from which mirt builds a model of the same shape.
+stand_in <- function(n_items, n_groups) {
+  rows <- rbind(0L, 1L, diag(1L, n_items))
+  list(
+    data = as_responses(rows[rep(seq_len(nrow(rows)), n_groups), ]),
+    group = as_groups(rep(seq_len(n_groups), each = nrow(rows)))
+  )
+}
+
+model_syntax <- function(n_items, priors) {
+  if (is.null(priors)) return(1)
+  terms <- with(priors, sprintf("(%d, %s, %s, %.17g, %.17g)", item, name, type, first, second))
+  sprintf("F1 = 1-%d\nPRIOR = %s", n_items, paste(terms, collapse = ", "))
+}
+
+group_numbers <- function(pars) match(pars$group, unique(pars$group))
+
+item_numbers <- function(pars) as.integer(sub("GROUP|I", "0", pars$item))
+
+override <- function(pars, overrides) {
+  rows <- match(
+    paste(overrides$group, overrides$item, overrides$name),
+    paste(group_numbers(pars), item_numbers(pars), pars$name)
+  )
+  stopifnot(!anyNA(rows))
+  pars$value[rows] <- overrides$value
+  pars$est[rows] <- overrides$est
+  pars
+}
+
+fit_statistics <- function(mod) {
+  from_mirt <- c(
+    log_lik = "logLik", n_parameters = "nest", aic = "AIC", bic = "BIC", converged = "converged",
+    cycles = "iterations", second_order = "secondordertest"
+  )
+  lapply(from_mirt, function(what) mirt::extract.mirt(mod, what))
+}
+
+# One row a parameter. `column` is its column of vcov, where guessing is on the logit scale.
+parameter_table <- function(mod) {
+  pars <- mirt::mod2values(mod)
+  sharing <- lapply(strsplit(as.character(colnames(mod@vcov)), ".", fixed = TRUE), `[`, -1)
+  column <- rep(seq_along(sharing), lengths(sharing))[match(pars$parnum, unlist(sharing))]
+  data.frame(
+    group = group_numbers(pars), item = item_numbers(pars), name = pars$name, value = pars$value,
+    free = pars$est, column = column
+  )
+}
+
+# Discrimination and difficulty, one row a parameter.
+classical_parameters <- function(mirt) {
+  mod <- unserialize(mirt)
+  groups <- mirt::coef(mod, IRTpars = TRUE, printSE = TRUE)
+  if (mirt::extract.mirt(mod, "ngroups") == 1) groups <- list(groups)
+  each(seq_along(groups), function(g) {
+    each(seq_len(mirt::extract.mirt(mod, "nitems")), function(j) {
+      values <- groups[[g]][[j]]
+      se <- if (nrow(values) > 1) values[2, ] else NA_real_
+      data.frame(group = g, item = j, name = colnames(values), value = values[1, ], se = unname(se))
+    })
+  })
+}
+
+each <- function(values, table_for) do.call(rbind, lapply(values, table_for))
