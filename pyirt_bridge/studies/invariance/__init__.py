@@ -1,0 +1,1 @@
+"""The two-step study of measurement invariance."""

@@ -1,0 +1,95 @@
+"""Running the study in one cohort."""
+
+import dataclasses
+from collections.abc import Hashable
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from pyirt_bridge.core.errors import DataError
+from pyirt_bridge.core.options import listing
+from pyirt_bridge.engines.tasks import concurrently
+from pyirt_bridge.irt.comparison import compare_irt
+from pyirt_bridge.irt.estimation import Solution, solve
+from pyirt_bridge.irt.model import Model
+from pyirt_bridge.irt.screening import require_enough_people, require_estimable
+from pyirt_bridge.studies.invariance import procedure
+from pyirt_bridge.studies.invariance.procedure import Rules
+from pyirt_bridge.studies.invariance.screen import reasons_to_drop
+
+
+@dataclasses.dataclass
+class Cohort:
+    """What is known about one cohort. It fills up as the study goes on."""
+
+    label: Hashable
+    given: Model
+    """With every item of the data."""
+    rules: Rules
+    fits: dict[str, Solution] = dataclasses.field(default_factory=dict)
+    """By name: "configural", "constrained", "baseline" and "partial"."""
+    group_fits: dict[int, Solution] = dataclasses.field(default_factory=dict)
+    invariance_test: pd.DataFrame | None = None
+    steps: dict[int, pd.DataFrame] = dataclasses.field(default_factory=dict)
+    """Each step's tests, indexed by the item's position in `model`."""
+    anchors: list[int] = dataclasses.field(default_factory=list)
+    failure: str = ""
+
+    def __post_init__(self) -> None:
+        self.reasons = reasons_to_drop(self.given.sample, self.rules.max_p)
+        stays = np.array([not reason for reason in self.reasons])
+        self.model = dataclasses.replace(self.given, sample=self.given.sample.take(columns=stays))
+
+    @property
+    def final_name(self) -> str:
+        return "" if self.failure else "partial" if "partial" in self.fits else "constrained"
+
+    @property
+    def flagged(self) -> list[int]:
+        return self.steps[2].query("flagged").index.tolist() if 2 in self.steps else []
+
+    def require_fittable(self) -> None:
+        require_enough_people(self.given.sample)
+        sample = self.model.sample
+        if len(sample.groups) < 2:
+            raise DataError(f"There is only group {listing(sample.groups)}, and none to compare.")
+        if len(sample.items) < 2:
+            raise DataError(
+                f"Only {len(sample.items)} item(s) can be estimated in every group; for the first "
+                f"of the others, {next(filter(None, self.reasons))}. Merge small groups."
+            )
+        require_estimable(self.model)
+
+    def select_items(self) -> Model:
+        """Test full invariance, choose anchors, test the other items; return the final model."""
+        equal = procedure.constrained_model(self.model)
+        constrained, self.fits["configural"] = concurrently(
+            partial(solve, model, standard_errors=False) for model in (equal, self.model)
+        )
+        # A fit with standard errors may be there already; the estimates are the same.
+        self.fits.setdefault("constrained", constrained)
+        if not constrained.converged:
+            raise DataError(
+                f"No test can rest on the constrained model. {constrained.problems()[0]}"
+            )
+        both = {"constrained": constrained, "configural": self.fits["configural"]}
+        test = compare_irt(both).iloc[1:]
+        holds = bool(test["p_value"].iloc[0] >= self.rules.alpha)
+        self.invariance_test = test[["statistic", "df", "p_value"]].assign(
+            rejected=test["p_value"] < self.rules.alpha, converged=test["converged"]
+        )
+        if holds and not self.rules.always_test_items:
+            return equal
+        items = self.model.sample.items
+        if self.rules.anchors:
+            self.anchors = [items.index(item) for item in self.rules.anchors if item in items]
+        else:
+            self.steps[1] = procedure.step_one(constrained, self.rules)
+            ranked = procedure.anchor_candidates(constrained, self.steps[1], self.rules)
+            self.anchors = ranked[: self.rules.n_anchors]
+        procedure.require_anchors(self.anchors, self.rules)
+        self.fits["baseline"], self.steps[2] = procedure.step_two(
+            self.model, self.anchors, self.rules
+        )
+        return procedure.partial_model(self.model, self.steps[2])

@@ -1,0 +1,125 @@
+"""How an invariance study's conclusions depend on its anchors."""
+
+import dataclasses
+from collections.abc import Hashable, Iterable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyirt_bridge.core.errors import DataError
+from pyirt_bridge.core.options import as_list, flag, public, whole_number
+from pyirt_bridge.core.result import Record, Section, Study
+from pyirt_bridge.core.storage import stored
+from pyirt_bridge.engines.tasks import concurrently
+from pyirt_bridge.engines.versions import versions
+from pyirt_bridge.irt.estimates import labelled
+from pyirt_bridge.irt.estimation import Solution, solve
+from pyirt_bridge.irt.item_tests import with_fast
+from pyirt_bridge.studies.invariance import procedure
+from pyirt_bridge.studies.invariance.study import InvarianceStudy
+from pyirt_bridge.studies.invariance.tables import impact_table, with_cohorts
+
+_AS_CHOSEN = "as chosen"
+_COLUMNS = {
+    "flags": "variant item anchor p_adjusted flagged changed converged",
+    "impact": "variant n_anchors n_flagged n_changed group mean variance mean_shift variance_shift "
+    "converged",
+}
+
+
+@stored
+class AnchorSensitivity(Study):
+    """The tables `impact` and `flags`, for each variant of the anchor set."""
+
+    def _title(self) -> str:
+        return "Sensitivity to the choice of anchors"
+
+    def _sections(self) -> Iterable[Section]:
+        yield "Focal groups under each variant", self._tables["impact"]
+        changed = self._tables["flags"].query("changed")[["cohort", "variant", "item", "flagged"]]
+        yield ("Flags that changed", changed) if len(changed) else "No flag changed."
+
+
+@public
+def anchor_sensitivity(
+    study: InvarianceStudy, *, n_anchors: Any = (1, 3, 8), fast: bool | None = None
+) -> AnchorSensitivity:
+    """Repeat step 2 with each anchor left out in turn, and with other numbers of anchors.
+
+    `fast` is the study's own setting unless given.
+    """
+    if not isinstance(study, InvarianceStudy):
+        raise DataError("anchor_sensitivity() takes the result of pb.invariance_study().")
+    counts = [whole_number("n_anchors", count) for count in as_list(n_anchors)]
+    fast = study.record.settings["fast"] if fast is None else flag("fast", fast)
+    labels = [label for label, kept in study._cohorts.items() if kept.final and kept.anchors]
+    if not labels:
+        raise DataError(
+            "This study used no anchors, since full invariance was not rejected. Run it with "
+            "always_test_items=True."
+        )
+    found = concurrently(partial(_cohort, study, label, counts, fast) for label in labels)
+    tables = {
+        name: with_cohorts(zip(labels, (f[name] for f in found), strict=True), columns.split())
+        for name, columns in _COLUMNS.items()
+    }
+    notes = [f"Cohort {label} used no anchors." for label in study._cohorts if label not in labels]
+    if not tables["impact"]["converged"].all():
+        notes.append("Some fits did NOT converge: see the `converged` column.")
+    settings = study.record.settings | {"n_anchors": counts, "fast": fast}
+    record = Record(settings=settings, versions=versions(), notes=tuple(notes))
+    return AnchorSensitivity(record=record, _tables=tables)
+
+
+def _cohort(
+    study: InvarianceStudy, label: Hashable, counts: Sequence[int], fast: bool
+) -> dict[str, pd.DataFrame]:
+    kept, rules = study._cohorts[label], study._rules
+    constrained = with_fast(kept.fits["constrained"], fast)
+    items, chosen = constrained.model.sample.items, list(kept.anchors)
+    controls = dataclasses.replace(kept.given.controls, fast=fast)
+    model = dataclasses.replace(constrained.model, controls=controls)
+    dif = study._tables["dif"][study._tables["dif"]["cohort"] == label]
+
+    ranked = chosen
+    if max(counts, default=0) > len(chosen):
+        first = procedure.step_one(constrained, rules) if rules.anchors else dif.query("step == 1")
+        ranked = list(
+            dict.fromkeys(chosen + procedure.anchor_candidates(constrained, first, rules))
+        )
+    variants = {f"without {items[j]}": [k for k in chosen if k != j] for j in chosen}
+    variants |= {f"{len(ranked[:count])} anchor(s)": ranked[:count] for count in counts}
+    variants = {
+        name: anchors for name, anchors in variants.items() if anchors and anchors != chosen
+    }
+
+    def repeat(anchors: list[int]) -> tuple[pd.DataFrame, Solution]:
+        _, tests = procedure.step_two(model, anchors, rules)
+        return tests, solve(procedure.partial_model(model, tests), standard_errors=False)
+
+    second = dif.query("step == 2").set_axis([j for j in range(len(items)) if j not in chosen])
+    outcomes = [(second, kept.fits[kept.final])]
+    outcomes += concurrently(partial(repeat, anchors) for anchors in variants.values())
+    flags, impacts = [], []
+    for name, (tests, final) in zip([_AS_CHOSEN, *variants], outcomes, strict=True):
+        positions = np.arange(len(items))
+        rows = pd.DataFrame({"variant": name, "item": labelled(items, positions)}).assign(
+            anchor=~np.isin(positions, tests.index),
+            p_adjusted=tests["p_adjusted"],
+            flagged=np.isin(positions, tests.query("flagged").index),
+            converged=~np.isin(positions, tests.query("not converged").index),
+        )
+        flags.append(rows)
+        rows["changed"] = rows["flagged"] != flags[0]["flagged"]
+        impact = impact_table(final).query("not reference")
+        impacts.append(impact)
+        impact[["mean_shift", "variance_shift"]] = (
+            impact[["mean", "variance"]] - impacts[0][["mean", "variance"]]
+        )
+        impact["variant"] = name
+        impact[["n_anchors", "n_flagged", "n_changed"]] = (
+            rows[["anchor", "flagged", "changed"]].sum().tolist()
+        )
+    return {"flags": pd.concat(flags), "impact": pd.concat(impacts)}

@@ -1,0 +1,247 @@
+"""`invariance_study` and its result."""
+
+import dataclasses
+import os
+import warnings
+from collections.abc import Hashable, Iterable
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from pyirt_bridge.core.errors import DataError, PyirtWarning
+from pyirt_bridge.core.options import (
+    between,
+    choice,
+    flag,
+    listing,
+    positions,
+    public,
+    whole_number,
+)
+from pyirt_bridge.core.result import Record, Section, Study
+from pyirt_bridge.core.storage import stored
+from pyirt_bridge.data.labels import code_labels
+from pyirt_bridge.data.responses import as_frame
+from pyirt_bridge.engines.resume import resumable
+from pyirt_bridge.engines.tasks import concurrently
+from pyirt_bridge.engines.versions import require_mirt, versions
+from pyirt_bridge.irt.controls import make_controls
+from pyirt_bridge.irt.estimation import Solution
+from pyirt_bridge.irt.fit import IrtFit, as_fit, describe
+from pyirt_bridge.irt.item_tests import CORRECTIONS
+from pyirt_bridge.irt.item_types import ItemModel
+from pyirt_bridge.irt.model import Model, Priors, check_priors
+from pyirt_bridge.irt.sample import EVERYONE, Sample, make_sample
+from pyirt_bridge.irt.screening import require_no_derived_item
+from pyirt_bridge.studies.invariance.cohort import Cohort
+from pyirt_bridge.studies.invariance.notes import cohort_notes
+from pyirt_bridge.studies.invariance.procedure import Rules
+from pyirt_bridge.studies.invariance.schedule import analyse
+from pyirt_bridge.studies.invariance.tables import assemble
+
+DEFAULT_ANCHORS = 5
+
+
+@stored
+class CohortFits:
+    """What a study keeps of one cohort, beside its rows in the tables."""
+
+    given: Model
+    """With every item of the data, and the controls that the user set."""
+    fits: dict[str, Solution]
+    group_fits: dict[Hashable, Solution]
+    final: str
+    anchors: tuple[int, ...]
+
+
+@stored
+class InvarianceStudy(Study):
+    """The tables and fits of an invariance study. docs/invariance.md describes them."""
+
+    _cohorts: dict[Hashable, CohortFits]
+    _rules: Rules
+
+    def fit(
+        self, model: str = "final", *, cohort: Hashable | None = None, group: Hashable | None = None
+    ) -> IrtFit:
+        """The "final", "constrained", "partial", "baseline" or "configural" fit of a cohort.
+
+        With `group`, the configural fit of that group alone.
+        """
+        if cohort is None and len(self._cohorts) > 1:
+            raise DataError(f"Name a cohort with cohort=, from {listing(self._cohorts)}.")
+        label = next(iter(self._cohorts)) if cohort is None else cohort
+        found = self._cohorts[choice("cohort", label, self._cohorts)]
+        fits = found.fits | ({"final": found.fits[found.final]} if found.final else {})
+        if group is None:
+            solution = fits[choice("model of this cohort", model, fits)]
+        elif model == "configural":
+            solution = found.group_fits[choice("group", group, found.group_fits)]
+        else:
+            raise DataError('Only the configural model has a fit per group: pass "configural".')
+        return as_fit(solution, self.record.versions, self.record.call)
+
+    def flag_map(self) -> pd.DataFrame:
+        """Items by cohorts: "flagged", "not flagged", "anchor", "undetermined", "dropped" or "not
+        given", and in how many cohorts each item is flagged."""
+        flags = self._tables["flags"]
+        status = flags["status"].to_numpy().reshape(len(self._cohorts), -1).T
+        items = pd.Index(flags["item"][: len(status)])
+        table = pd.DataFrame(
+            status, index=items, columns=pd.Index(list(self._cohorts), dtype=object)
+        )
+        return table.assign(n_flagged=(status == "flagged").sum(axis=1))
+
+    def _title(self) -> str:
+        settings = self.record.settings
+        within = "" if settings["by"] is None else f", within each {settings['by']}"
+        return f"Invariance by {settings['group']} (reference: {settings['reference']}){within}"
+
+    def _sections(self) -> Iterable[Section]:
+        tables = self._tables
+        yield "Outcome", tables["cohorts"].drop(columns="failure")
+        columns = ["cohort", "group", "n", "m2", "df", "rmsea", "srmsr", "verdict"]
+        yield "Configural fit", tables["configural_fit"][columns]
+        yield "Test of full invariance", tables["invariance_test"].drop(columns="converged")
+        for label, rows in tables["flags"].groupby("cohort", sort=False):
+            for status, heading in (("anchor", "Anchors"), ("flagged", "Flagged")):
+                if items := ", ".join(map(str, rows["item"][rows["status"] == status])):
+                    yield f"{heading}{'' if len(self._cohorts) == 1 else f' in {label}'}: {items}"
+        impact = tables["impact"][~tables["impact"]["reference"].astype(bool)]
+        columns = ["cohort", "model", "group", "mean", "mean_low", "mean_high", "variance"]
+        yield "Focal groups, on the reference group's scale", impact[columns]
+        if len(self._cohorts) > 1:
+            yield "Each cohort has its own scale, so these means are no trend in ability."
+
+
+@public
+def invariance_study(
+    data: Any,
+    *,
+    group: Hashable,
+    reference: Hashable | None = None,
+    by: Hashable | None = None,
+    items: Any = None,
+    model: ItemModel = "2PL",
+    n_anchors: int | None = None,
+    anchors: Any = None,
+    not_anchors: Any = None,
+    alpha: float = 0.05,
+    step1_correction: str | None = None,
+    step2_correction: str = "bonferroni",
+    always_test_items: bool = False,
+    max_p: float | None = None,
+    priors: Priors | None = None,
+    omitted: str = "ignore",
+    missing: Any = None,
+    not_presented: Any = None,
+    nodes: int | None = None,
+    theta_range: tuple[float, float] | None = None,
+    tolerance: float = 1e-4,
+    max_cycles: int | None = None,
+    fast: bool = False,
+    checkpoint: str | os.PathLike[str] | None = None,
+) -> InvarianceStudy:
+    """Find the items that work differently between groups, and what that does to their means.
+
+    In each cohort (`by`): screen the items, fit each group, test full invariance, choose
+    `n_anchors` (5) anchors unless `anchors` names them, test the other items against those, and
+    fit the partially invariant model. docs/invariance.md describes the options and tables.
+    """
+    data = as_frame(data)
+    if group is None or group == by:
+        raise DataError("group= must name the column of groups, and by= a different column.")
+    sample = make_sample(
+        data,
+        model=model,
+        items=items,
+        group=group,
+        reference=reference,
+        omitted=omitted,
+        missing=missing,
+        not_presented=not_presented,
+        by=by,
+    )
+    choosing = {
+        "n_anchors": n_anchors,
+        "not_anchors": not_anchors,
+        "step1_correction": step1_correction,
+    }
+    unused = [f"{name}=" for name, value in choosing.items() if value is not None]
+    if anchors is not None and unused:
+        raise DataError(f"With anchors= no anchors are chosen, so leave out {', '.join(unused)}.")
+    rules = Rules(
+        n_anchors=DEFAULT_ANCHORS if n_anchors is None else whole_number("n_anchors", n_anchors),
+        anchors=_named_items(anchors, sample),
+        not_anchors=_named_items(not_anchors, sample),
+        alpha=between("alpha", alpha),
+        step1_correction=choice("correction", step1_correction or "none", CORRECTIONS),
+        step2_correction=choice("correction", step2_correction, CORRECTIONS),
+        always_test_items=flag("always_test_items", always_test_items),
+        max_p=None if max_p is None else between("max_p", max_p),
+    )
+    if anchors is not None and not rules.anchors:
+        raise DataError("anchors= names no item. Name at least one, or leave it out.")
+    everyone = Model(
+        sample=sample,
+        controls=make_controls(nodes, theta_range, tolerance, max_cycles, fast),
+        priors=check_priors(priors, sample),
+    )
+    cohorts, notes = _cohorts(data, by, everyone, rules)
+    with resumable(checkpoint):
+        require_mirt(versions()["mirt"])
+        found = concurrently(partial(analyse, c, may_fail=by is not None) for c in cohorts)
+    if all(cohort.failure for cohort in cohorts):
+        failures = " ".join(f"{listing([c.label])}: {c.failure}" for c in cohorts)
+        raise DataError(f"The study failed in every {by}. {failures}")
+    for cohort, rows in zip(cohorts, found, strict=True):
+        prefix = "" if by is None else f"{by} {cohort.label}: "
+        notes += [prefix + note for note in cohort_notes(cohort, rows)]
+        if cohort.failure or not all(fit.converged for fit in cohort.fits.values()):
+            problem = cohort.failure or "A fit did not converge; see the study's notes."
+            warnings.warn(prefix + problem, PyirtWarning, stacklevel=3)
+    settings = describe(everyone) | {"by": by} | dataclasses.asdict(rules)
+    return InvarianceStudy(
+        record=Record(settings=settings, versions=versions(), notes=tuple(notes)),
+        _tables=assemble({c.label: rows for c, rows in zip(cohorts, found, strict=True)}),
+        _cohorts={cohort.label: _kept(cohort) for cohort in cohorts},
+        _rules=rules,
+    )
+
+
+def _named_items(labels: Any, sample: Sample) -> tuple[Hashable, ...]:
+    return tuple(sample.items[j] for j in positions("item", labels, sample.items))
+
+
+def _cohorts(
+    data: pd.DataFrame, by: Hashable | None, everyone: Model, rules: Rules
+) -> tuple[list[Cohort], list[str]]:
+    """The screened cohorts, and a note on rows that belong to none."""
+    samples: dict[Hashable, Sample] = {EVERYONE: everyone.sample}
+    notes = []
+    if by is not None:
+        labels, codes = code_labels(data, by)
+        if not labels:
+            raise DataError(f"Column {listing([by])} is empty; name another in by=.")
+        samples = {label: everyone.sample.take(codes == i) for i, label in enumerate(labels)}
+        if unplaced := int((codes < 0).sum()):
+            notes.append(f"{unplaced} row(s) with no {by} were left out.")
+    cohorts = [
+        Cohort(label, dataclasses.replace(everyone, sample=sample), rules)
+        for label, sample in samples.items()
+    ]
+    for cohort in cohorts:
+        require_no_derived_item(cohort.model.sample)
+    return cohorts, notes
+
+
+def _kept(cohort: Cohort) -> CohortFits:
+    groups = cohort.model.sample.groups
+    return CohortFits(
+        given=cohort.given,
+        fits=dict(sorted(cohort.fits.items())),
+        group_fits={groups[g]: fit for g, fit in sorted(cohort.group_fits.items())},
+        final=cohort.final_name,
+        anchors=tuple(cohort.anchors),
+    )

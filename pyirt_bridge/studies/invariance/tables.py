@@ -1,0 +1,224 @@
+"""A cohort's rows of the study's tables. Every table has the same columns whatever happened."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from pyirt_bridge.core.memory import TooLargeError
+from pyirt_bridge.irt import estimates
+from pyirt_bridge.irt.curves import curve_table
+from pyirt_bridge.irt.effect_sizes import effect_size_tables
+from pyirt_bridge.irt.estimates import labelled
+from pyirt_bridge.irt.estimation import Solution
+from pyirt_bridge.irt.m2 import m2_table, without_m2
+from pyirt_bridge.irt.reliability import reliability_table
+from pyirt_bridge.irt.residuals import q3_table
+from pyirt_bridge.irt.scores import estimate_scores, sum_score_counts
+from pyirt_bridge.studies.invariance.cohort import Cohort
+from pyirt_bridge.studies.invariance.screen import NOT_GIVEN, descriptives_table, sample_table
+
+type Rows = list[tuple[str, pd.DataFrame]]
+"""Pieces of tables, each under its table's name."""
+
+_INTERVAL = "std_error conf_low conf_high"
+_M2 = "m2 df p_value rmsea rmsea_low rmsea_high"
+_SIZES = (
+    "signed_difference unsigned_difference signed_in_sample unsigned_in_sample "
+    "standardized_difference"
+)
+COLUMNS = {
+    name: names.split()
+    for name, names in {
+        "cohorts": "final_model n n_items n_anchors n_flagged worst_verdict failure",
+        "sample": "group reference n share n_left_out omitted_share",
+        "descriptives": "group item n proportion_correct item_rest_correlation missing_share "
+        "omitted_share dropped reason",
+        "sum_scores": "group sum_score n",
+        "configural_fit": f"group n {_M2} srmsr verdict m2_type converged reason",
+        "reliability": f"group coefficient estimate {_INTERVAL} converged",
+        "local_dependence": "group item other_item n q3 q3_adjusted",
+        "invariance_test": "statistic df p_value rejected converged",
+        "dif": "step item statistic df p_value p_adjusted flagged anchor signed_difference "
+        "unsigned_difference converged",
+        "flags": "item status",
+        "models": f"model group log_lik n_parameters aic bic {_M2} rmsea_adjusted srmsr m2_type "
+        "converged reason",
+        "items": f"group item item_type parameter estimate {_INTERVAL} status converged",
+        "information": "group theta information std_error expected_score peak_theta "
+        "peak_information",
+        "impact": "model group reference mean mean_std_error mean_low mean_high variance "
+        "variance_std_error variance_low variance_high standardized_mean n_flagged converged",
+        "contrasts": f"item group favours {_SIZES} converged",
+        "test_contrasts": f"group {_SIZES} converged",
+        "diagnostics": "model group cycles converged second_order nodes theta_low theta_high "
+        "safeguards",
+    }.items()
+}
+MODELS = ("constrained", "partial", "configural")
+VERDICTS = ("excellent", "adequate", "poor", "unknown")
+_REPORTED_THETA = np.arange(-6.0, 4.0)
+_PEAK_STEP = 0.01
+
+
+def assemble(pieces: Mapping[Hashable, Rows]) -> dict[str, pd.DataFrame]:
+    """Join the cohorts' rows."""
+    return {
+        name: with_cohorts(
+            [
+                (label, table)
+                for label, rows in pieces.items()
+                for key, table in rows
+                if key == name
+            ],
+            columns,
+        )
+        for name, columns in COLUMNS.items()
+    }
+
+
+def with_cohorts(
+    tables: Iterable[tuple[Hashable, pd.DataFrame]], columns: Sequence[str]
+) -> pd.DataFrame:
+    filled = [
+        table.assign(cohort=labelled([label], [0] * len(table)))
+        for label, table in tables
+        if len(table)
+    ]
+    columns = ["cohort", *columns]
+    return (
+        pd.concat(filled, ignore_index=True)[columns] if filled else pd.DataFrame(columns=columns)
+    )
+
+
+def screening_rows(cohort: Cohort) -> Rows:
+    analysed = cohort.model.sample
+    return [
+        ("sample", sample_table(cohort.given.sample, analysed)),
+        ("descriptives", descriptives_table(cohort.given.sample, cohort.reasons)),
+        ("sum_scores", sum_score_counts(analysed)),
+    ]
+
+
+def group_rows(solution: Solution) -> Rows:
+    """What one group's own fit shows."""
+    fit = _m2(solution).assign(n=solution.model.sample.sizes)
+    fit["verdict"] = verdict(*fit[["rmsea", "srmsr"]].iloc[0]) if solution.converged else "unknown"
+    scores = estimate_scores(solution)
+    return [
+        ("configural_fit", fit),
+        ("reliability", reliability_table(solution, scores, 0.95)),
+        ("local_dependence", q3_table(solution, scores).query("strong")),
+    ]
+
+
+def verdict(rmsea: float, srmsr: float) -> str:
+    """By the cut-offs of Maydeu-Olivares and Joe (2014)."""
+    if np.isnan(rmsea + srmsr):
+        return "unknown"
+    if rmsea <= 0.05 and srmsr <= 0.027:
+        return "excellent"
+    return "adequate" if rmsea <= 0.089 and srmsr <= 0.05 else "poor"
+
+
+def model_fit(solution: Solution) -> pd.DataFrame:
+    criteria = estimates.statistics_table(solution)[["log_lik", "n_parameters", "aic", "bic"]]
+    return _m2(solution).merge(criteria, how="cross")
+
+
+def _m2(solution: Solution) -> pd.DataFrame:
+    try:
+        return m2_table(solution)
+    except TooLargeError as error:
+        return without_m2(solution, str(error))
+
+
+def impact_table(solution: Solution) -> pd.DataFrame:
+    table = estimates.group_table(solution, 0.95)
+    _, variance = solution.distributions[solution.model.sample.reference]
+    return table.assign(standardized_mean=table["mean"] / np.sqrt(variance))
+
+
+def information_rows(final: Solution) -> Rows:
+    low, high = final.model.controls.theta_range
+    fine = curve_table(final, "test", np.arange(low, high + _PEAK_STEP / 2, _PEAK_STEP).round(10))
+    peaks = fine.loc[fine.groupby("group", sort=False)["information"].idxmax()]
+    peaks = peaks.rename(columns={"theta": "peak_theta", "information": "peak_information"})
+    table = curve_table(final, "test", _REPORTED_THETA)
+    return [("information", table.merge(peaks[["group", "peak_theta", "peak_information"]]))]
+
+
+def contrast_rows(final: Solution, flagged: Sequence[int]) -> Rows:
+    if not flagged:
+        return []
+    sample = final.model.sample
+    sizes = effect_size_tables(final, estimate_scores(final))
+    position = np.arange(len(sizes["item"])) % len(sample.items)
+    order = np.argsort(position, kind="stable")
+    items = sizes["item"].iloc[order[np.isin(position[order], flagged)]]
+    favours = items["group"].where(items["signed_difference"] > 0, sample.groups[sample.reference])
+    return [("contrasts", items.assign(favours=favours)), ("test_contrasts", sizes["test"])]
+
+
+def outcome_rows(cohort: Cohort, verdicts: Sequence[str]) -> Rows:
+    """What the steps found; none of it needs R."""
+    sample = cohort.model.sample
+    summary = {
+        "final_model": cohort.final_name,
+        "n": int(sample.used.sum()),
+        "n_items": len(sample.items),
+        "n_anchors": len(cohort.anchors),
+        "n_flagged": np.nan if cohort.failure else len(cohort.flagged),
+        "worst_verdict": max(verdicts, key=VERDICTS.index, default="unknown"),
+        "failure": cohort.failure,
+    }
+    rows = [("cohorts", pd.DataFrame([summary])), ("flags", _flags(cohort))]
+    if cohort.invariance_test is not None:
+        rows.append(("invariance_test", cohort.invariance_test))
+    for step, tests in cohort.steps.items():
+        rows.append(("dif", tests.assign(step=step, anchor=tests.index.isin(cohort.anchors))))
+    if not cohort.failure:
+        rows.append(("items", estimates.item_table(cohort.fits[cohort.final_name], False, 0.95)))
+        for name in dict.fromkeys(("constrained", cohort.final_name)):
+            count = len(cohort.flagged) if name == "partial" else 0
+            rows.append(
+                ("impact", impact_table(cohort.fits[name]).assign(model=name, n_flagged=count))
+            )
+    fits = [("group", sample.groups[g], fit) for g, fit in sorted(cohort.group_fits.items())]
+    fits += [
+        (name, None, cohort.fits[name]) for name in ("baseline", *MODELS) if name in cohort.fits
+    ]
+    return [*rows, *(("diagnostics", _diagnostics(*fit)) for fit in fits)]
+
+
+def _flags(cohort: Cohort) -> pd.DataFrame:
+    items = cohort.given.sample.items
+    analysed = np.full(len(cohort.model.sample.items), "not flagged", dtype=object)
+    analysed[cohort.anchors] = "anchor"
+    analysed[cohort.flagged] = "flagged"
+    if cohort.failure:
+        analysed[:] = "undetermined"
+    elif 2 in cohort.steps:
+        analysed[cohort.steps[2].query("not converged").index] = "undetermined"
+    status = iter(analysed)
+    return pd.DataFrame(
+        {
+            "item": labelled(items, range(len(items))),
+            "status": [
+                NOT_GIVEN if reason == NOT_GIVEN else "dropped" if reason else next(status)
+                for reason in cohort.reasons
+            ],
+        }
+    )
+
+
+def _diagnostics(name: str, group: Hashable | None, solution: Solution) -> pd.DataFrame:
+    controls = solution.model.controls
+    return estimates.statistics_table(solution).assign(
+        model=name,
+        group=pd.Series([group], dtype=object),
+        nodes=controls.nodes,
+        theta_low=controls.theta_range[0],
+        theta_high=controls.theta_range[1],
+        safeguards=" ".join(solution.safeguards()),
+    )
