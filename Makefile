@@ -1,0 +1,45 @@
+ENV := $(CURDIR)/.conda
+BIN := .conda/bin
+MICROMAMBA := $(if $(shell command -v micromamba),micromamba,.bootstrap/env/bin/micromamba)
+CONDA = $(MICROMAMBA) $(if $(wildcard .conda/conda-meta),install,create) --yes --quiet --prefix "$(ENV)" --override-channels --channel conda-forge
+PIP := $(BIN)/python -m pip install --quiet --root-user-action=ignore
+
+.PHONY: env demo lint test test-slow bench
+
+env: .conda/.user
+
+demo: env
+	$(BIN)/pyirt-bridge demo --out demo-output --force
+
+lint: .conda/.developer
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test: lint
+	$(BIN)/pytest
+
+test-slow: .conda/.developer
+	$(BIN)/pytest -m slow
+
+bench: .conda/.benchmarks
+	$(BIN)/python -m benchmarks
+
+.conda/.user: environment.yml pyproject.toml | $(filter .bootstrap/%,$(MICROMAMBA))
+	$(CONDA) --file environment.yml
+	$(PIP) --editable .
+	touch $@
+
+.conda/.developer: .conda/.user environment-dev.yml
+	$(CONDA) --file environment.yml --file environment-dev.yml
+	$(PIP) --editable ".[dev]"
+	touch $@
+
+.conda/.benchmarks: .conda/.developer
+	$(PIP) --editable ".[bench]"
+	touch $@
+
+.bootstrap/env/bin/micromamba:
+	python3 -m pip install --quiet --upgrade --target .bootstrap/python py-rattler
+	PYTHONPATH=.bootstrap/python python3 scripts/get_micromamba.py .bootstrap/env

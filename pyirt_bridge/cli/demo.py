@@ -1,0 +1,44 @@
+"""`pyirt-bridge demo`."""
+
+from pathlib import Path
+
+import typer
+
+from pyirt_bridge.cli.results import run_into
+from pyirt_bridge.cli.running import Force, Jobs, Out, Quiet, running
+from pyirt_bridge.data.datasets import load_dataset
+from pyirt_bridge.studies.invariance.study import invariance_study
+from pyirt_bridge.studies.learning import learning_study
+
+
+def demo(
+    out: Out = Path("demo-output"), force: Force = False, jobs: Jobs = None, quiet: Quiet = False
+) -> None:
+    """Run both studies on real data."""
+    with running(jobs, None, quiet):
+        typer.echo("FIMS mathematics test (R package TAM): sex within each country\n")
+        run_into(
+            out / "invariance",
+            force,
+            None,
+            lambda folder: invariance_study(
+                load_dataset("fims"), group="sex", reference=1, by="country", checkpoint=folder
+            ),
+        )
+        typer.echo(
+            "\nFraction subtraction (R package CDM). The order of its columns is not confirmed to "
+            "be the order\nof administration, so the practice effects are an illustration.\n"
+        )
+        run_into(
+            out / "learning",
+            force,
+            None,
+            lambda folder: learning_study(
+                load_dataset("fraction"),
+                load_dataset("fraction_weights"),
+                models=["LLTM", "OSLM"],
+                ability_sd="free",
+                seed=1,
+                checkpoint=folder,
+            ),
+        )
