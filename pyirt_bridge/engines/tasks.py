@@ -11,6 +11,7 @@ import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent import futures
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from typing import Any
 
 from pyirt_bridge.core.options import whole_number
@@ -28,6 +29,8 @@ class Task[T]:
 
     function: Callable[..., T]
     arguments: dict[str, Any]
+    identity: dict[str, Any] | None = None
+    """What checkpoints go by in place of the arguments, where those hold pickled code."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -86,15 +89,26 @@ def run_r(name: str, /, **arguments: Any) -> Any:
 
 def run[T](tasks: Sequence[Task[T]], *, label: str) -> list[T]:
     """Run tasks side by side and return their results in order. One failure stops them all."""
+    return run_tolerating((), tasks, label=label)
+
+
+def run_tolerating(
+    errors: tuple[type[Exception], ...], tasks: Sequence[Task[Any]], *, label: str
+) -> list[Any]:
+    """Like `run`, but one of `errors` stands in for its task's result, and is not checkpointed."""
     saved = _scope.get().checkpoint
-    keys = [saved.key(task.function, task.arguments) for task in tasks] if saved else []
+    keys = [saved.key(t.function, t.identity or t.arguments) for t in tasks] if saved else []
     outcomes = {i: found for i, key in enumerate(keys) if saved and (found := saved.get(key))}
     waiting = {i: task for i, task in enumerate(tasks) if i not in outcomes}
     with closing(_progress(label, len(waiting))) as bar, closing(_finish(waiting, bar)) as finished:
         for i, outcome in finished:
-            outcomes[i] = outcome
-            if saved:
-                saved.put(keys[i], outcome)
+            try:
+                outcomes[i] = outcome()
+            except errors as error:
+                outcomes[i] = error, []
+            else:
+                if saved:
+                    saved.put(keys[i], outcomes[i])
     raise_r_warnings([message for i in range(len(tasks)) for message in outcomes[i][1]])
     return [outcomes[i][0] for i in range(len(tasks))]
 
@@ -123,10 +137,10 @@ def _runs_here() -> bool:
 
 
 def _finish(tasks: dict[int, Task[Any]], bar: Any) -> Any:
-    """Yield (number, outcome) as tasks end. Closing early stops those that have not."""
+    """Yield (number, a call that gives the outcome) as tasks end. Closing early stops the rest."""
     current, job = _scope.get(), uuid.uuid4().hex
     if _runs_here():
-        yield from ((number, _perform(task)) for number, task in tasks.items())
+        yield from ((number, partial(_perform, task)) for number, task in tasks.items())
         return
     with ExitStack() as stack:
         executor = current.executor or stack.enter_context(
@@ -142,7 +156,7 @@ def _finish(tasks: dict[int, Task[Any]], bar: Any) -> Any:
                 done, _ = futures.wait(pending, _POLL_SECONDS, futures.FIRST_COMPLETED)
                 bar.update(len(done))
                 for future in done:
-                    yield pending.pop(future), future.result()
+                    yield pending.pop(future), future.result
         finally:
             if pending:
                 for future in pending:
