@@ -32,7 +32,7 @@ def simulate_irt(
     groups have their own parameters. `n`, `mean` and `variance` are numbers, or dicts by group;
     a dict for `n` adds a `group` column to the result. Categories count from 0.
     """
-    table, rng = _long_form(items), np.random.default_rng(seed)
+    table, rng = long_form(items), np.random.default_rng(seed)
     sizes = dict(n) if isinstance(n, Mapping) else {EVERYONE: n}
     for values in (mean, variance):
         for label in values if isinstance(values, Mapping) else ():
@@ -45,9 +45,9 @@ def simulate_irt(
         centre = between("mean", _of(mean, label, 0.0), -np.inf, np.inf)
         spread = np.sqrt(between("variance", _of(variance, label, 1.0), 0, np.inf))
         theta = rng.normal(centre, spread, whole_number("n", size))
-        types = dict(zip(rows["item"], rows.get("item_type", ()), strict=False))
+        types = types_in(rows)
         columns = {
-            item: _draw(item, types.get(item), values, theta, rng)
+            item: _draw(item, types[item], values, theta, rng)
             for item, values in parameters_by_item(rows, "items").items()
         }
         parts.append(pd.DataFrame({"group": [label] * size, **columns}))
@@ -59,7 +59,7 @@ def _of(values: PerGroup, label: Hashable, default: float) -> float:
     return values.get(label, default) if isinstance(values, Mapping) else values
 
 
-def _long_form(items: pd.DataFrame) -> pd.DataFrame:
+def long_form(items: pd.DataFrame) -> pd.DataFrame:
     if not isinstance(items, pd.DataFrame):
         raise DataError("items must be a DataFrame with the columns slope and intercept.")
     if "parameter" in items:
@@ -69,16 +69,24 @@ def _long_form(items: pd.DataFrame) -> pd.DataFrame:
     return wide.melt(labels, var_name="parameter", value_name="estimate").dropna(subset="estimate")
 
 
+def types_in(rows: pd.DataFrame) -> dict[Hashable, str]:
+    """Each item's type: the one that the table names, or else the one its parameters imply."""
+    named = dict(zip(rows["item"], rows.get("item_type", ()), strict=False))
+    return {
+        item: choice(
+            "item_type", named.get(item) or ("3PL" if "guessing" in has else "2PL"), ITEM_TYPES
+        )
+        for item, has in parameters_by_item(rows, "items").items()
+    }
+
+
 def _draw(
     item: Hashable,
-    item_type: str | None,
+    item_type: str,
     values: dict[str, float],
     theta: Floats,
     rng: np.random.Generator,
 ) -> Any:
-    item_type = choice(
-        "item_type", item_type or ("3PL" if "guessing" in values else "2PL"), ITEM_TYPES
-    )
     values = {"slope": 1.0} | values if item_type == "Rasch" else values
     names = [our_name(name) for name in parameter_names(item_type, len(values))]
     if set(names) != set(values):

@@ -2,15 +2,19 @@
 
 import dataclasses
 from collections.abc import Hashable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pyirt_bridge.core.errors import DataError
+from pyirt_bridge.core.options import between, choice, flag, positions, whole_number
 from pyirt_bridge.core.storage import stored
 from pyirt_bridge.irt.estimation import Solution, solve
-from pyirt_bridge.irt.item_tests import item_tests
+from pyirt_bridge.irt.item_tests import CORRECTIONS, item_tests
 from pyirt_bridge.irt.model import Model
+
+DEFAULT_ANCHORS = 5
 
 
 @stored
@@ -26,6 +30,46 @@ class Rules:
     step2_correction: str
     always_test_items: bool
     max_p: float | None
+
+
+def make_rules(
+    items: Sequence[Hashable],
+    *,
+    n_anchors: int | None,
+    anchors: Any,
+    not_anchors: Any,
+    alpha: float,
+    step1_correction: str | None,
+    step2_correction: str,
+    always_test_items: bool,
+    max_p: float | None,
+) -> Rules:
+    """Check the user's options."""
+    choosing = {
+        "n_anchors": n_anchors,
+        "not_anchors": not_anchors,
+        "step1_correction": step1_correction,
+    }
+    unused = [f"{name}=" for name, value in choosing.items() if value is not None]
+    if anchors is not None and unused:
+        raise DataError(f"With anchors= no anchors are chosen, so leave out {', '.join(unused)}.")
+    rules = Rules(
+        n_anchors=DEFAULT_ANCHORS if n_anchors is None else whole_number("n_anchors", n_anchors),
+        anchors=_named_items(anchors, items),
+        not_anchors=_named_items(not_anchors, items),
+        alpha=between("alpha", alpha),
+        step1_correction=choice("correction", step1_correction or "none", CORRECTIONS),
+        step2_correction=choice("correction", step2_correction, CORRECTIONS),
+        always_test_items=flag("always_test_items", always_test_items),
+        max_p=None if max_p is None else between("max_p", max_p),
+    )
+    if anchors is not None and not rules.anchors:
+        raise DataError("anchors= names no item. Name at least one, or leave it out.")
+    return rules
+
+
+def _named_items(labels: Any, items: Sequence[Hashable]) -> tuple[Hashable, ...]:
+    return tuple(items[j] for j in positions("item", labels, items))
 
 
 def with_equal(model: Model, equal: Sequence[int]) -> Model:

@@ -11,13 +11,9 @@ import pandas as pd
 
 from pyirt_bridge.core.errors import DataError, PyirtWarning
 from pyirt_bridge.core.options import (
-    between,
     choice,
-    flag,
     listing,
-    positions,
     public,
-    whole_number,
 )
 from pyirt_bridge.core.result import Record, Section, Study
 from pyirt_bridge.core.storage import stored
@@ -29,18 +25,15 @@ from pyirt_bridge.engines.versions import require_mirt, versions
 from pyirt_bridge.irt.controls import make_controls
 from pyirt_bridge.irt.estimation import Solution
 from pyirt_bridge.irt.fit import IrtFit, as_fit, describe
-from pyirt_bridge.irt.item_tests import CORRECTIONS
 from pyirt_bridge.irt.item_types import ItemModel
 from pyirt_bridge.irt.model import Model, Priors, check_priors
 from pyirt_bridge.irt.sample import EVERYONE, Sample, make_sample
 from pyirt_bridge.irt.screening import require_no_derived_item
 from pyirt_bridge.studies.invariance.cohort import Cohort
 from pyirt_bridge.studies.invariance.notes import cohort_notes
-from pyirt_bridge.studies.invariance.procedure import Rules
+from pyirt_bridge.studies.invariance.procedure import Rules, make_rules
 from pyirt_bridge.studies.invariance.schedule import analyse
 from pyirt_bridge.studies.invariance.tables import assemble
-
-DEFAULT_ANCHORS = 5
 
 
 @stored
@@ -163,26 +156,17 @@ def invariance_study(
         not_presented=not_presented,
         by=by,
     )
-    choosing = {
-        "n_anchors": n_anchors,
-        "not_anchors": not_anchors,
-        "step1_correction": step1_correction,
-    }
-    unused = [f"{name}=" for name, value in choosing.items() if value is not None]
-    if anchors is not None and unused:
-        raise DataError(f"With anchors= no anchors are chosen, so leave out {', '.join(unused)}.")
-    rules = Rules(
-        n_anchors=DEFAULT_ANCHORS if n_anchors is None else whole_number("n_anchors", n_anchors),
-        anchors=_named_items(anchors, sample),
-        not_anchors=_named_items(not_anchors, sample),
-        alpha=between("alpha", alpha),
-        step1_correction=choice("correction", step1_correction or "none", CORRECTIONS),
-        step2_correction=choice("correction", step2_correction, CORRECTIONS),
-        always_test_items=flag("always_test_items", always_test_items),
-        max_p=None if max_p is None else between("max_p", max_p),
+    rules = make_rules(
+        sample.items,
+        n_anchors=n_anchors,
+        anchors=anchors,
+        not_anchors=not_anchors,
+        alpha=alpha,
+        step1_correction=step1_correction,
+        step2_correction=step2_correction,
+        always_test_items=always_test_items,
+        max_p=max_p,
     )
-    if anchors is not None and not rules.anchors:
-        raise DataError("anchors= names no item. Name at least one, or leave it out.")
     everyone = Model(
         sample=sample,
         controls=make_controls(nodes, theta_range, tolerance, max_cycles, fast),
@@ -208,10 +192,6 @@ def invariance_study(
         _cohorts={cohort.label: _kept(cohort) for cohort in cohorts},
         _rules=rules,
     )
-
-
-def _named_items(labels: Any, sample: Sample) -> tuple[Hashable, ...]:
-    return tuple(sample.items[j] for j in positions("item", labels, sample.items))
 
 
 def _cohorts(

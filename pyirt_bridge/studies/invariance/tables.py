@@ -172,7 +172,7 @@ def outcome_rows(cohort: Cohort, verdicts: Sequence[str]) -> Rows:
         "worst_verdict": max(verdicts, key=VERDICTS.index, default="unknown"),
         "failure": cohort.failure,
     }
-    rows = [("cohorts", pd.DataFrame([summary])), ("flags", _flags(cohort))]
+    rows = [("cohorts", pd.DataFrame([summary])), ("flags", flags_table(cohort))]
     if cohort.invariance_test is not None:
         rows.append(("invariance_test", cohort.invariance_test))
     for step, tests in cohort.steps.items():
@@ -191,7 +191,7 @@ def outcome_rows(cohort: Cohort, verdicts: Sequence[str]) -> Rows:
     return [*rows, *(("diagnostics", _diagnostics(*fit)) for fit in fits)]
 
 
-def _flags(cohort: Cohort) -> pd.DataFrame:
+def flags_table(cohort: Cohort) -> pd.DataFrame:
     items = cohort.given.sample.items
     analysed = np.full(len(cohort.model.sample.items), "not flagged", dtype=object)
     analysed[cohort.anchors] = "anchor"
