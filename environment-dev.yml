@@ -5,4 +5,3 @@ dependencies:
   - r-rstan=2.32.7
   - r-bh
   - r-rcppeigen
-  - r-lme4

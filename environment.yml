@@ -14,3 +14,5 @@ dependencies:
   # Example data: FIMS and fraction subtraction.
   - r-tam
   - r-cdm
+  # The verbal-aggression data, which `pyirt-bridge validate` reads.
+  - r-lme4
