@@ -12,6 +12,7 @@ from pyirt_bridge.core.errors import (
 from pyirt_bridge.core.saving import load, save
 from pyirt_bridge.data.datasets import load_dataset
 from pyirt_bridge.data.files import read_responses
+from pyirt_bridge.data.number_tables import read_measures, read_weights
 from pyirt_bridge.engines.tasks import quiet, workers
 from pyirt_bridge.irt.dif import dif
 from pyirt_bridge.irt.fit import IrtFit, fit_irt
@@ -25,10 +26,14 @@ from pyirt_bridge.studies.compare import compare
 from pyirt_bridge.studies.invariance.sensitivity import AnchorSensitivity, anchor_sensitivity
 from pyirt_bridge.studies.invariance.study import InvarianceStudy, invariance_study
 from pyirt_bridge.studies.learning import LearningStudy, learning_study
+from pyirt_bridge.studies.simulation.power import DifPower, dif_power
+from pyirt_bridge.studies.simulation.recovery import Recovery, recovery
+from pyirt_bridge.studies.simulation.replications import replicate
 
 __all__ = [
     "AnchorSensitivity",
     "DataError",
+    "DifPower",
     "InvarianceStudy",
     "IrtFit",
     "LearningFit",
@@ -37,11 +42,13 @@ __all__ = [
     "PyirtWarning",
     "RError",
     "RWarning",
+    "Recovery",
     "SetupError",
     "StanError",
     "anchor_sensitivity",
     "compare",
     "dif",
+    "dif_power",
     "explain_difficulty",
     "fit_irt",
     "fit_learning",
@@ -50,7 +57,11 @@ __all__ = [
     "load",
     "load_dataset",
     "quiet",
+    "read_measures",
     "read_responses",
+    "read_weights",
+    "recovery",
+    "replicate",
     "save",
     "simulate_irt",
     "simulate_learning",

@@ -40,7 +40,7 @@ def simulate_learning(
     """
     table = checked_weights(weights, interactions)
     components = list(table.columns)
-    values = _checked_effects(effects, components)
+    values = checked_effects(effects, components)
     has_practice = "delta" in values
     curve, _ = curve_for(["OSLM" if has_practice else "LLTM"], practice, exponent)
     n_people = whole_number("n_people", n_people)
@@ -51,7 +51,7 @@ def simulate_learning(
     sigma = values.get("sigma", np.zeros(len(components)))
     own = np.zeros((n_people, len(components) + 1))
     own[:, 0] = rng.normal(0, between("ability_sd", ability_sd, 0, np.inf), n_people)
-    root = _correlation_root(correlation, [components[m] for m in np.flatnonzero(sigma)])
+    root = correlation_root(correlation, [components[m] for m in np.flatnonzero(sigma)])
     own[:, 1:][:, sigma > 0] = rng.normal(size=(n_people, len(root))) @ root.T * sigma[sigma > 0]
     own[:, 1:] += values["delta" if has_practice else "eta"]
     if persons is not None:
@@ -71,7 +71,7 @@ def simulate_learning(
     return pd.DataFrame(correct.astype(int), index=people, columns=table.index.rename(None))
 
 
-def _checked_effects(effects: Any, components: list[Any]) -> dict[str, Floats]:
+def checked_effects(effects: Any, components: list[Any]) -> dict[str, Floats]:
     table = as_frame(pd.DataFrame(effects) if isinstance(effects, dict) else effects, "effects")
     for name in table.columns:
         choice("column of effects", name, ("alpha", "delta", "eta", "sigma"))
@@ -94,7 +94,7 @@ def _finite(name: str, table: pd.DataFrame) -> Floats:
     return values
 
 
-def _correlation_root(correlation: Any, random: list[Any]) -> Floats:
+def correlation_root(correlation: Any, random: list[Any]) -> Floats:
     if correlation is None:
         return np.eye(len(random))
     if len(random) < 2:

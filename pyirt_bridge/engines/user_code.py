@@ -1,0 +1,157 @@
+"""Sending a user's functions to workers, and telling whether they have changed.
+
+A pickle serves for neither as it is. It names an importable function without its code, so a warm
+worker would run the version that it imported first. And its bytes hold file names, which change
+with every start of a notebook.
+"""
+
+import dataclasses
+import dis
+import hashlib
+import importlib.util
+import io
+import pickle
+import sys
+import sysconfig
+import threading
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+from pyirt_bridge.core.errors import DataError
+from pyirt_bridge.engines.tools import PACKAGE
+
+_LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
+_BOOKKEEPING = {"__dict__", "__weakref__", "_abc_impl", "__firstlineno__", "__slotnames__"}
+_registry_lock = threading.Lock()
+
+
+@dataclasses.dataclass(frozen=True)
+class Parcel:
+    pickled: bytes
+    digest: str
+    """Of the code, and of every value and function of the user's that it refers to."""
+
+    def open(self) -> Any:
+        return pickle.loads(self.pickled)
+
+
+def pack(value: object, name: str) -> Parcel:
+    """Pickle `value` with the user's own modules by value, as they are in this process now."""
+    import cloudpickle
+
+    reader = _Reader()
+    try:
+        digest = reader.digest(value)
+        with _registry_lock:
+            registered = cloudpickle.list_registry_pickle_by_value()
+            added = [sys.modules[module] for module in reader.modules - registered]
+            for module in added:
+                cloudpickle.register_pickle_by_value(module)
+            try:
+                return Parcel(cloudpickle.dumps(value), digest)
+            finally:
+                for module in added:
+                    cloudpickle.unregister_pickle_by_value(module)
+    except (pickle.PicklingError, TypeError) as error:
+        raise DataError(
+            f"{name} cannot be sent to a worker ({error}). Create open files, connections and "
+            "locks inside the function that uses them."
+        ) from error
+
+
+class _Reader:
+    """Walks a value as pickle does, but reads through the user's functions, classes and modules."""
+
+    def __init__(self) -> None:
+        self.modules: set[str] = set()
+        self._seen: dict[int, tuple[int, object]] = {}
+
+    def digest(self, value: object) -> str:
+        import cloudpickle
+
+        file = io.BytesIO()
+        hook = {"persistent_id": staticmethod(self._content)}
+        type("Pickler", (cloudpickle.Pickler,), hook)(file).dump(value)
+        return hashlib.sha256(file.getvalue()).hexdigest()
+
+    def _content(self, value: Any) -> Any:
+        """What stands for `value` in the digest; None for its ordinary pickle."""
+        if type(value) is str:
+            # A new object each time, or the digest would tell which equal strings are shared.
+            return bytearray(value.encode(errors="surrogatepass"))
+        if type(value) in (set, frozenset):
+            return sorted(map(self.digest, value))
+        if isinstance(value, CodeType):
+            names = value.co_names, value.co_varnames, value.co_freevars
+            counts = value.co_argcount, value.co_kwonlyargcount, value.co_flags
+            return value.co_code, value.co_consts, value.co_exceptiontable, names, counts
+        if not isinstance(value, FunctionType | ModuleType | type):
+            return getattr(value, "__dict__", {}).get("__wrapped__") if callable(value) else None
+        if id(value) in self._seen:
+            return self._seen[id(value)][0]
+        self._seen[id(value)] = len(self._seen), value
+        return self._definition(value)
+
+    def _definition(self, value: FunctionType | ModuleType | type) -> Any:
+        module = value.__name__ if isinstance(value, ModuleType) else str(value.__module__)
+        name = getattr(value, "__qualname__", "")
+        if not _is_library(module):
+            self.modules |= {module} & set(sys.modules)
+        elif "<" not in name:
+            package = sys.modules[module.partition(".")[0]]
+            return module, name, str(vars(package).get("__version__"))
+        if isinstance(value, ModuleType):
+            return {key: part for key, part in vars(value).items() if not key.startswith("__")}
+        if isinstance(value, type):
+            members = {key: part for key, part in vars(value).items() if key not in _BOOKKEEPING}
+            return name, value.__bases__, members
+        steps = list(_instructions(value.__code__))
+        used = {step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
+        return (
+            value.__code__,
+            value.__defaults__,
+            value.__kwdefaults__,
+            vars(value),
+            value.__closure__,
+            {key: value.__globals__[key] for key in sorted(used & set(value.__globals__))},
+            [_source(step.argval) for step in steps if step.opname == "IMPORT_NAME"],
+        )
+
+
+def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
+    yield from dis.get_instructions(code)
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _instructions(constant)
+
+
+def _is_library(name: str) -> bool:
+    if name == "__main__" or name not in sys.modules:
+        return False
+    known = getattr(sys.modules[name], "__dict__", {})
+    return _own_place(known.get("__file__"), known.get("__path__")) is None
+
+
+def _own_place(file: str | None, folders: Iterable[str] | None) -> Path | None:
+    """A module's file or a package's folder, if it is the user's own Python and not installed."""
+    place = next(iter(folders or ()), file if file and file.endswith(".py") else None)
+    if place is None:
+        return None
+    path = Path(place).resolve()
+    homes = PACKAGE.resolve(), Path(sysconfig.get_path("stdlib")).resolve()
+    installed = _LIBRARY_FOLDERS & set(path.parts) or any(map(path.is_relative_to, homes))
+    return None if installed else path
+
+
+def _source(name: str) -> list[bytes]:
+    """The text of a user's module or package that a function imports as it runs."""
+    top = name.partition(".")[0]
+    spec = importlib.util.find_spec(top) if top not in ("", "__main__") else None
+    place = spec and _own_place(spec.origin, spec.submodule_search_locations)
+    if not place:
+        return []
+    return [
+        file.read_bytes() for file in (sorted(place.rglob("*.py")) or [place]) if file.is_file()
+    ]

@@ -1,0 +1,1 @@
+"""Simulation studies: replications, and the power and recovery studies built on them."""

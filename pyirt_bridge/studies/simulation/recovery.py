@@ -1,0 +1,199 @@
+"""`recovery`: how well a model's estimates find the values that its data were simulated from."""
+
+import inspect
+import math
+import os
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyirt_bridge.core.errors import DataError
+from pyirt_bridge.core.options import between, choice, public, whole_number
+from pyirt_bridge.core.result import Record, Section, Study
+from pyirt_bridge.core.storage import stored
+from pyirt_bridge.engines.versions import versions
+from pyirt_bridge.irt.fit import fit_irt
+from pyirt_bridge.irt.simulation import simulate_irt, types_in
+from pyirt_bridge.learning.fitting import fit_learning
+from pyirt_bridge.learning.simulation import simulate_learning
+from pyirt_bridge.studies.simulation.conditions import distinct
+from pyirt_bridge.studies.simulation.monte_carlo import averages, count_outcomes, outcome_notes
+from pyirt_bridge.studies.simulation.replications import replicate
+from pyirt_bridge.studies.simulation.true_effects import true_effects
+from pyirt_bridge.studies.simulation.true_items import true_items
+
+KEYS = ["parameter", "term"]
+_COLUMNS = [*KEYS, "truth", "estimate", "conf_low", "conf_high", "converged"]
+# These would change the model or the data, and so what the truth is.
+_SET_BY_THE_STUDY = {
+    *("data", "weights", "model", "items", "missing", "not_presented", "seed", "random"),
+    *("group", "reference", "invariance", "fixed", "omitted", "standard_errors", "order", "form"),
+}
+_SHARED_WITH_SIMULATION = ("practice", "exponent", "interactions")
+
+type Plan = tuple[Callable[..., Any], Callable[[Any], pd.DataFrame], dict[str, Any]]
+"""How to simulate, how to estimate, and the settings to record."""
+
+
+@stored
+class Recovery(Study):
+    """The tables `recovery`, `counts` and `replications`. docs/simulation.md describes them."""
+
+    def _title(self) -> str:
+        return f"Recovery of the {self.record.settings['model']} model, from simulated data"
+
+    def _sections(self) -> Iterable[Section]:
+        yield "Replications", self._tables["counts"]
+        columns = ["n", *KEYS, "truth", "bias", "bias_mcse", "rmse", "coverage", "coverage_mcse"]
+        yield "Parameters", self._tables["recovery"][columns]
+
+
+@public
+def recovery(
+    truth: Any,
+    *,
+    weights: Any = None,
+    n: int | Iterable[int],
+    replications: int = 200,
+    seed: int,
+    ability_sd: float = 1,
+    correlation: Any = None,
+    fit_options: Mapping[str, Any] | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
+) -> Recovery:
+    """Bias, RMSE and the coverage of 95% intervals, at each sample size in `n`.
+
+    `truth` is a table of items as for `simulate_irt`; or, with `weights`, a table of effects as
+    for `simulate_learning`. The model that it describes is fitted, with `fit_options` passed to
+    `fit_irt` or `fit_learning`.
+    """
+    sizes = distinct("n", n, whole_number)
+    ability_sd = between("ability_sd", ability_sd, 0, math.inf)
+    options = _checked_options(fit_options, fit_irt if weights is None else fit_learning)
+    if weights is not None:
+        plan = _learning_plan(truth, weights, ability_sd, correlation, options)
+    elif correlation is None:
+        plan = _irt_plan(truth, ability_sd, options)
+    else:
+        raise DataError("correlation= applies only to a learning model, which needs weights=.")
+    simulate, analyse, settings = plan
+    table = replicate(simulate, analyse, {"n": sizes}, replications, seed, checkpoint=checkpoint)
+    counts = count_outcomes(table, ["n"])
+    fitted = table[table["outcome"] == "ok"]
+    used = fitted[fitted["converged"].astype(bool)]
+    n_used = counts["n"].map(used.groupby("n")["replication"].nunique()).fillna(0).astype(int)
+    n_fitted = counts["replications"] - counts["n_refused"] - counts["n_failed"]
+    counts = counts.assign(n_not_converged=n_fitted - n_used, n_used=n_used)
+    notes = outcome_notes(table, ["n"])
+    if lost := counts["n_not_converged"].sum():
+        notes.append(f"{lost} of {n_fitted.sum()} fits did not converge, and are left out.")
+    shown = {name: "the caller's function" if callable(x) else x for name, x in options.items()}
+    settings |= {"n": sizes, "replications": replications, "ability_sd": ability_sd}
+    return Recovery(
+        record=Record(
+            settings=settings | {"fit_options": shown},
+            versions=versions(),
+            seed=seed,
+            notes=tuple(notes),
+        ),
+        _tables={"recovery": _performance(used), "counts": counts, "replications": table},
+    )
+
+
+def _checked_options(options: Any, fit: Callable[..., Any]) -> dict[str, Any]:
+    if not isinstance(options, Mapping | None):
+        raise DataError(f"fit_options= must be a dict of {fit.__name__}'s options.")
+    allowed = [name for name in inspect.signature(fit).parameters if name not in _SET_BY_THE_STUDY]
+    return {choice("fit option", name, allowed): value for name, value in (options or {}).items()}
+
+
+def _irt_plan(items: Any, ability_sd: float, options: dict[str, Any]) -> Plan:
+    if isinstance(items, pd.DataFrame) and {"alpha", "eta"} & set(items):
+        raise DataError("The effects of a learning model need weights= too.")
+    truth = true_items(items)
+    types = types_in(truth)
+    kinds = list(dict.fromkeys(types.values()))
+    known = truth.query("not (item_type == 'Rasch' and parameter == 'slope')")
+    values = {(name, item): x for item, _, name, x in known.itertuples(index=False)}
+    if kinds == ["Rasch"]:
+        values["variance", "ability"] = ability_sd**2
+    elif ability_sd != 1:
+        raise DataError("Only Rasch items have ability_sd=; other items' slopes set the scale.")
+    return (
+        partial(_simulate_irt, truth, ability_sd**2),
+        partial(_estimate_irt, values, options | {"model": types}),
+        {"model": ", ".join(kinds), "truth": truth},
+    )
+
+
+def _simulate_irt(truth: pd.DataFrame, variance: float, rng: Any, *, n: int) -> pd.DataFrame:
+    return simulate_irt(truth, n, variance=variance, seed=rng)
+
+
+def _estimate_irt(truth: dict[Any, float], options: dict[str, Any], data: Any) -> pd.DataFrame:
+    fit = fit_irt(data, **options)
+    items = fit.items().rename(columns={"item": "term"})
+    expected = {key for key in truth if key[0] != "variance"}
+    if not expected <= set(zip(items["parameter"], items["term"], strict=True)):
+        raise DataError("Nobody chose one of an item's categories, so it has fewer parameters.")
+    names = {"variance": "estimate", "variance_low": "conf_low", "variance_high": "conf_high"}
+    variance = fit.groups().rename(columns=names).assign(parameter="variance", term="ability")
+    return _beside(truth, pd.concat([items, variance]))
+
+
+def _learning_plan(
+    effects: Any, weights: Any, ability_sd: float, correlation: Any, options: dict[str, Any]
+) -> Plan:
+    shared = {name: options[name] for name in _SHARED_WITH_SIMULATION if name in options}
+    simulate = partial(
+        simulate_learning,
+        weights,
+        effects,
+        ability_sd=ability_sd,
+        correlation=correlation,
+        **shared,
+    )
+    simulate(n_people=1, seed=0)  # It refuses weights and effects that do not go together.
+    model, random, truth = true_effects(weights, effects, correlation, options.get("interactions"))
+    truth["ability_sd", "ability"] = ability_sd
+    options = {"ability_sd": ability_sd, **options, "model": model, "random": random or None}
+    return (
+        partial(_simulate_learning, simulate),
+        partial(_estimate_learning, truth, weights, options),
+        {"model": model, "random": random, "truth": truth},
+    )
+
+
+def _simulate_learning(simulate: Callable[..., Any], rng: Any, *, n: int) -> tuple[Any, int]:
+    """The responses, and a seed for the sampler."""
+    return simulate(n_people=n, seed=rng), int(rng.integers(2**31 - 1))
+
+
+def _estimate_learning(
+    truth: dict[Any, float], weights: Any, options: dict[str, Any], sample: tuple[Any, int]
+) -> pd.DataFrame:
+    summary = fit_learning(sample[0], weights, seed=sample[1], **options).summary()
+    terms = [
+        "ability" if pd.isna(one) else one if pd.isna(other) else f"{one}, {other}"
+        for one, other in zip(summary["component"], summary["other_component"], strict=True)
+    ]
+    return _beside(truth, summary.assign(term=terms, estimate=summary["mean"]))
+
+
+def _beside(truth: dict[Any, float], estimates: pd.DataFrame) -> pd.DataFrame:
+    values = [truth.get(key, np.nan) for key in estimates[KEYS].itertuples(index=False, name=None)]
+    return estimates.assign(truth=values).dropna(subset="truth")[_COLUMNS].reset_index(drop=True)
+
+
+def _performance(used: pd.DataFrame) -> pd.DataFrame:
+    keys = ["n", *KEYS, "truth"]
+    error = used["estimate"] - used["truth"]
+    # An interval that could not be computed covers nothing.
+    covered = used["truth"].between(used["conf_low"], used["conf_high"])
+    table = averages(used[keys].assign(bias=error, rmse=error**2, coverage=covered), keys)
+    table["rmse"] **= 0.5
+    table["rmse_mcse"] /= 2 * table["rmse"]  # by the delta method, from that of the mean square
+    return table
