@@ -108,7 +108,7 @@ def plan(seed: int | None, *options: float | None) -> Plan:
     given = {name: x for name, x in zip(DEFAULTS, options, strict=True) if x is not None}
     settings: dict[str, Any] = DEFAULTS | given
     settings |= {name: whole_number(name, settings[name], low) for name, low in _FEWEST.items()}
-    settings["adapt_delta"] = between("adapt_delta", settings["adapt_delta"])
+    settings["adapt_delta"] = between("adapt_delta", settings["adapt_delta"], 0.1)
     if settings["iter_sampling"] < settings["thin"] * _FEWEST["iter_sampling"]:
         raise DataError(f"thin= must leave {_FEWEST['iter_sampling']} draws a chain or more.")
     seed = random_seed() if seed is None else whole_number("seed", seed, 0)
