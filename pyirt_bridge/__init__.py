@@ -12,7 +12,6 @@ from pyirt_bridge.core.errors import (
 from pyirt_bridge.core.saving import load, save
 from pyirt_bridge.data.datasets import load_dataset
 from pyirt_bridge.data.files import read_responses
-from pyirt_bridge.data.number_tables import read_measures, read_weights
 from pyirt_bridge.engines.tasks import quiet, workers
 from pyirt_bridge.irt.dif import dif
 from pyirt_bridge.irt.fit import IrtFit, fit_irt
@@ -57,9 +56,7 @@ __all__ = [
     "load",
     "load_dataset",
     "quiet",
-    "read_measures",
     "read_responses",
-    "read_weights",
     "recovery",
     "replicate",
     "save",
