@@ -1,10 +1,180 @@
-"""Reading tables from files."""
+"""`read_responses`: from a file as it was saved to a table that the fits take."""
 
-import os
+from collections.abc import Hashable
+from functools import partial
+from typing import Any
 
 import pandas as pd
 
+from pyirt_bridge.core.errors import DataError
+from pyirt_bridge.core.options import as_list, listing, public
+from pyirt_bridge.data import keys, remarks
+from pyirt_bridge.data.cells import (
+    NOT_PRESENTED,
+    Cell,
+    Column,
+    NoAnswers,
+    blanked,
+    cell,
+    is_na_word,
+    recode,
+    text,
+)
+from pyirt_bridge.data.formats import read_table
+from pyirt_bridge.data.formats.table import Table
+from pyirt_bridge.data.labels import doubtful_labels
+from pyirt_bridge.data.layout import index_by, widen
+from pyirt_bridge.data.names import select
 
-def read_responses(path: str | os.PathLike[str]) -> pd.DataFrame:
-    """Read a CSV file with a row for each person."""
-    return pd.read_csv(path)
+_REPEATED_ID = (
+    "Give each person one row. With a row for each answer, name the columns of the person, the "
+    "item and the response in long=."
+)
+_ROWS_TO_TELL_A_HEADER = 20
+
+
+@public
+def read_responses(
+    source: Any,
+    *,
+    id: Hashable | None = None,
+    long: Any = None,
+    items: Any = None,
+    not_items: Any = None,
+    key: Any = None,
+    missing: Any = None,
+    not_presented: Any = None,
+    missing_labels: Any = None,
+    keep_labels: Any = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> pd.DataFrame:
+    """Read CSV, TSV, Excel, SPSS, Stata, Parquet or RDS, or take a table in memory.
+
+    `id` names the column that identifies people, and `long` the columns (person, item, response)
+    of long format. `key` scores raw choices. `missing` codes become blanks and `not_presented`
+    codes the text "not presented", in the columns that `items` and `not_items` pick by name or
+    pattern. No column is dropped for that. docs/data.md describes every option.
+    """
+    table = read_table(source, sheet, encoding)
+    return prepare_responses(
+        table,
+        id=id,
+        long=long,
+        items=items,
+        not_items=not_items,
+        key=key,
+        missing=missing,
+        not_presented=not_presented,
+        missing_labels=missing_labels,
+        keep_labels=keep_labels,
+    )[0]
+
+
+def prepare_responses(
+    table: Table,
+    *,
+    id: Hashable | None,
+    long: Any,
+    items: Any,
+    not_items: Any,
+    key: Any,
+    missing: Any,
+    not_presented: Any,
+    missing_labels: Any,
+    keep_labels: Any,
+) -> tuple[pd.DataFrame, list[Hashable]]:
+    """A row for each person, and the columns that may be items."""
+    candidates, left_out = _arrange(table, id, long)
+    columns = list(table.cells.columns)
+    others = select("column", not_items, [*columns, *left_out])
+    if items is not None:
+        candidates = select("item", items, candidates)
+    chosen = [name for name in candidates if name not in others]
+    answer_key = {} if key is None else keys.checked_key(key, chosen)
+    # Until told which columns are items, a column of groups looks like one.
+    told = not (items is None and not_items is None and long is None)
+    certain = set(chosen if told else answer_key)
+    coding = missing is not None or not_presented is not None
+
+    no_answers = NoAnswers(missing, not_presented)
+    unknown = {cell(label) for label in as_list(missing_labels)}
+    data, doubts, recoded = {}, {}, {}
+    for name in columns:
+        if name in certain:
+            data[name] = _answers(table, name, no_answers)
+            continue
+        data[name] = _labels(table, name, unknown, may_be_item=not told)
+        if coding and not told and (codes := _codes_in(table, name, no_answers, data[name])):
+            data[name] = _answers(table, name, no_answers)
+            recoded[str(name)] = sorted(text(code) for code in codes if not is_na_word(code))
+        if table.is_file and (words := doubtful_labels(data[name], keep_labels)):
+            doubts[str(name)] = words
+    frame = pd.DataFrame(data, index=table.cells.index)
+    _require_one_header(frame[chosen], table)
+    notes = [*table.notes, *keys.score(frame, answer_key)]
+    remarks.attach(frame, notes, left_out=left_out, doubtful=doubts, recoded=recoded)
+    return frame, chosen
+
+
+def _arrange(table: Table, id: Hashable | None, long: Any) -> tuple[list[Hashable], dict[str, str]]:
+    if long is not None:
+        if id is not None:
+            raise DataError("long= names the column of people already, so leave out id=.")
+        return widen(table, long)
+    if id is not None:
+        index_by(table, id, _REPEATED_ID)
+    return list(table.cells.columns), {}
+
+
+def _answers(table: Table, name: Hashable, no_answers: NoAnswers) -> Column:
+    declared = table.declared_missing.get(name, set())
+    return recode(table.cells[name], partial(_answer, no_answers, declared))
+
+
+def _answer(no_answers: NoAnswers, declared: set[Cell], value: Any) -> Cell:
+    found = no_answers.resolve(cell(value))
+    return None if found in declared else found
+
+
+def _codes_in(table: Table, name: Hashable, no_answers: NoAnswers, values: Column) -> list[Cell]:
+    """The no-answer codes in a column that may be an item. Blanks in a column of text are none."""
+    found = {cell(value) for value in table.cells[name].unique()}
+    if name in table.value_labels and isinstance(values.dtype, pd.CategoricalDtype):
+        return []
+    codes = [one for one in found if no_answers.resolve(one) != one]
+    has_numbers = any(isinstance(one, float) for one in found)
+    return codes if has_numbers or found <= {*codes} or any(map(no_answers.names, codes)) else []
+
+
+def _labels(table: Table, name: Hashable, unknown: set[Cell], may_be_item: bool) -> Column:
+    """A column as its file shows it: with value labels, unless these look like an item's."""
+    values = blanked(table.column(name), unknown)
+    labels = table.value_labels.get(name, {})
+    shared = may_be_item and sum(labels == other for other in table.value_labels.values()) > 1
+    used = {cell(value) for value in values.unique()} - {None} if labels else set()
+    names = [label for code, label in labels.items() if code in used]
+    if shared or not used or len(set(names)) < len(used):
+        return values
+    labelled = recode(values, lambda value: labels.get(cell(value)))
+    return blanked(labelled.astype(pd.CategoricalDtype(names)), unknown)
+
+
+def _require_one_header(answers: pd.DataFrame, table: Table) -> None:
+    """Refuse a first row of question texts or units, which a key would score as a person."""
+    if not table.untyped or len(answers) < _ROWS_TO_TELL_A_HEADER:
+        return
+    alone = [
+        first
+        for _, column in answers.items()
+        if isinstance(first := column.iloc[0], str)
+        and first != NOT_PRESENTED
+        and (column == first).sum() == 1
+        and column.nunique() < len(column) / 2
+    ]
+    if 2 * len(alone) > answers.shape[1]:
+        raise DataError(
+            f"The first row of {table.name} below the header holds {listing(alone, 3)}, like no "
+            "other. Delete it if it is a second header or units; if those mean no answer, put "
+            "them in missing=."
+        )

@@ -9,7 +9,11 @@ import pandas as pd
 
 from pyirt_bridge.core.arrays import Ints
 from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import choice, listing
+from pyirt_bridge.core.options import as_list, listing
+from pyirt_bridge.data.cells import NA_WORDS, Column, distinct, text
+from pyirt_bridge.data.remarks import remark, require_column
+
+_DOUBTFUL = NA_WORDS | {"none"}
 
 
 def code_labels(data: pd.DataFrame, column: Hashable) -> tuple[tuple[Hashable, ...], Ints]:
@@ -17,22 +21,49 @@ def code_labels(data: pd.DataFrame, column: Hashable) -> tuple[tuple[Hashable, .
 
     The order is a Categorical's own, else natural: "2" comes before "10".
     """
-    values = data[choice("column", column, data.columns)]
-    labels = [label for label in values.dropna().unique().tolist() if str(label).strip()]
+    values = data[require_column(data, column)]
+    labels = [label for label in values.dropna().unique().tolist() if text(label)]
+    _require_settled(data, column, labels)
     if isinstance(values.dtype, pd.CategoricalDtype):
         labels.sort(key=values.cat.categories.tolist().index)
     else:
         labels.sort(key=_natural)
     spellings: dict[str, Hashable] = {}
     for label in labels:
-        other = spellings.setdefault("".join(str(label).casefold().split()), label)
+        other = spellings.setdefault("".join(text(label).casefold().split()), label)
         if other is not label:
             raise DataError(
                 f"Column {listing([column])} holds both {listing([other])} and {listing([label])}, "
                 "which differ only in case or spaces. Spell them alike, or rename one."
             )
-    codes = pd.Index(labels, dtype=object, tupleize_cols=False).get_indexer(pd.Index(values))
-    return tuple(labels), codes.astype(np.int64)
+    places = {label: k for k, label in enumerate(labels)}
+    codes, found = distinct(values)
+    return tuple(labels), np.array([places.get(label, -1) for label in found], np.int64)[codes]
+
+
+def doubtful_labels(values: Column, keep_labels: Any) -> list[str]:
+    """The words in a file's column that may be names, or may stand for a blank."""
+    if pd.api.types.is_numeric_dtype(values):
+        return []
+    kept = {text(label) for label in as_list(keep_labels)}
+    words = {value for value in values.unique().tolist() if isinstance(value, str)} - kept
+    return sorted(word for word in words if word.casefold() in _DOUBTFUL)
+
+
+def _require_settled(data: pd.DataFrame, column: Hashable, labels: list[Any]) -> None:
+    """Refuse a column that reading could not make sure of."""
+    if words := listing(w for w in remark(data, "doubtful", column) or () if w in labels):
+        raise DataError(
+            f"Column {listing([column])} holds {words}, which may be a missing value or a name. If "
+            f"it is missing, read the file with missing_labels=[{words}]; if it is a name, with "
+            f"keep_labels=[{words}]."
+        )
+    if codes := remark(data, "recoded", column):
+        raise DataError(
+            f"Column {listing([column])} was read as if it were an item, so {listing(codes)} in it "
+            f"became no answer. Read the file with not_items=[{listing([column])}], and put a code "
+            "for an unknown group in missing_labels=."
+        )
 
 
 def _natural(label: object) -> list[Any]:

@@ -9,11 +9,13 @@ import pandas as pd
 
 from pyirt_bridge.core.arrays import Bools, Floats
 from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import as_list, choice, listing, positions
+from pyirt_bridge.core.options import listing, positions
 from pyirt_bridge.core.storage import stored
+from pyirt_bridge.data.cells import NOT_PRESENTED, NoAnswers, cell, distinct
+from pyirt_bridge.data.remarks import require_column
 
 _MOST_CATEGORIES = 15
-_TRUTH_VALUES = {"true": 1.0, "false": 0.0}
+_RAW_CHOICES = "To score raw choices, read the file with key=."
 
 
 @stored
@@ -44,9 +46,11 @@ class Responses:
 
 
 def as_frame(data: Any, name: str = "data") -> pd.DataFrame:
-    """A DataFrame from a DataFrame or a two-dimensional array."""
-    if isinstance(data, np.ndarray) and data.ndim == 2:
+    """A DataFrame from a pandas, polars or Arrow table, or a NumPy array."""
+    if isinstance(data, np.ndarray) and data.ndim == (1 if data.dtype.names else 2):
         data = pd.DataFrame(data)
+    elif hasattr(type(data), "to_pandas"):
+        data = data.to_pandas()
     if not isinstance(data, pd.DataFrame):
         raise DataError(
             f"{name} must be a DataFrame or a two-dimensional array, not {type(data).__name__}. "
@@ -74,7 +78,7 @@ def code_responses(
     include NaN for blank cells, are items that the person never saw. Follow this with
     `require_binary` or `require_ordinal`.
     """
-    others = [choice("column", name, data.columns) for name in other_columns if name is not None]
+    others = [require_column(data, name) for name in other_columns if name is not None]
     if items is None:
         names = [name for name in data.columns if name not in others]
     else:
@@ -83,25 +87,19 @@ def code_responses(
         raise DataError(f"{listing(both)} cannot also be an item; leave it out of items=.")
     if len(names) < 2:
         raise DataError(f"At least two item columns are needed, and there are {len(names)}.")
-    omitted_codes = {_cell(code) for code in as_list(missing)}
-    unseen_codes = {_cell(code) for code in as_list(not_presented)}
-    if shared := omitted_codes & unseen_codes:
-        raise DataError(
-            f"{listing(shared)} is in both missing= and not_presented=; keep it in one."
-        )
 
-    no_answer = omitted_codes | unseen_codes | {None}
+    no_answers = NoAnswers(missing, not_presented)
     values = np.empty((len(data), len(names)), order="F")
     presented = np.empty(values.shape, dtype=bool, order="F")
     for j, name in enumerate(names):
-        codes, distinct = pd.factorize(data[name], use_na_sentinel=False)
-        cells = [_cell(value) for value in distinct]
-        for code, cell in enumerate(cells):
-            if isinstance(cell, str) and cell not in no_answer:
+        codes, found = distinct(data[name])
+        cells = [no_answers.resolve(cell(value)) for value in found]
+        for code, one in enumerate(cells):
+            if isinstance(one, str) and one != NOT_PRESENTED:
                 row = data.index[int(np.argmax(codes == code))]
-                raise _bad_value(name, cell, row, "which is not a number")
-        values[:, j] = np.array([np.nan if c in no_answer else c for c in cells], float)[codes]
-        presented[:, j] = np.array([cell not in unseen_codes for cell in cells])[codes]
+                raise _bad_value(name, one, row, "which is not a number", _RAW_CHOICES)
+        values[:, j] = np.array([c if isinstance(c, float) else np.nan for c in cells])[codes]
+        presented[:, j] = np.array([one != NOT_PRESENTED for one in cells])[codes]
     return Responses(values=values, presented=presented, items=tuple(names), people=data.index)
 
 
@@ -129,6 +127,16 @@ def require_ordinal(responses: Responses) -> None:
         "at most",
         "If nobody chose a category, renumber the others.",
     )
+    # Ages of 14 to 17 have no gap, but they lie wholly above the scale of the items.
+    lowest, highest = (f.reduce(values, axis=0, initial=np.nan) for f in (np.fmin, np.fmax))
+    if not np.isnan(highest).all():
+        apart = lowest > np.nanquantile(highest, 0.5, method="lower")
+        _refuse_first(
+            responses,
+            responses.answered & apart,
+            "and all its values lie above the other items' categories",
+            "If it is an item, renumber its categories.",
+        )
 
 
 def require_categories(responses: Responses, lowest: Floats, highest: Floats) -> None:
@@ -154,15 +162,3 @@ def _bad_value(
         f"If that code means no answer, pass missing=[{listing([value])}]. If the column is not "
         f"an item (an ID or an age, say), name the items with items=. {remedy}".rstrip()
     )
-
-
-def _cell(value: Any) -> float | str | None:
-    """A cell as a number, as text that is no number, or None where it is blank."""
-    text = "" if pd.isna(value) else str(value).strip()
-    if text.casefold() in _TRUTH_VALUES:
-        return _TRUTH_VALUES[text.casefold()]
-    try:
-        number = float(text or "nan")
-    except ValueError:
-        return text
-    return None if np.isnan(number) else number

@@ -1,0 +1,34 @@
+"""Excel and OpenDocument workbooks."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from pyirt_bridge.core.errors import DataError
+from pyirt_bridge.core.options import listing
+from pyirt_bridge.data.formats.table import ROWS_SEARCHED, Table, from_grid, header_position
+from pyirt_bridge.data.names import find
+
+
+def read_excel(path: Path, sheet: str | None) -> Table:
+    """The named sheet, or else the one that holds by far the most."""
+    from python_calamine import CalamineWorkbook
+
+    with CalamineWorkbook.from_path(path) as book:
+        names = book.sheet_names if sheet is None else [find("sheet", sheet, book.sheet_names)]
+        sheets = [book.get_sheet_by_name(str(name)) for name in names]
+    sizes = [one.height * one.width for one in sheets]
+    rivals = [one for one, size in zip(sheets, sizes, strict=True) if 2 * size >= max(sizes)]
+    if len(rivals) > 1 and max(sizes):
+        raise DataError(
+            f"{path.name} has tables on the sheets {listing(one.name for one in rivals)}. Name one "
+            "with sheet=."
+        )
+    rows = rivals[0].to_python()
+    start = header_position(rows[:ROWS_SEARCHED], path.name) + 1
+    table = from_grid(pd.DataFrame(rows[start:], dtype=object), rows[:start], path.name)
+    if others := [one.name for one in sheets if one.height and one is not rivals[0]]:
+        table.notes.append(
+            f"{path.name}: sheet {listing([rivals[0].name])} was read, and not {listing(others)}."
+        )
+    return table

@@ -1,0 +1,71 @@
+"""Finding labels as people type them: in another file, in an option, or by pattern."""
+
+import fnmatch
+import re
+from collections import Counter
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+from pyirt_bridge.core.errors import DataError
+from pyirt_bridge.core.options import as_list, choice, listing, unknown
+from pyirt_bridge.data.cells import text
+
+_DIGITS = re.compile(r"0*(\d+)(?:\.0+)?")
+
+
+def align(labels: Iterable[Any], known: Iterable[Any]) -> list[Any]:
+    """Each label as `known` spells it; unchanged where it has no single counterpart there.
+
+    1, 1.0 and "1" are one label. Case and leading zeros, which a spreadsheet drops, count only
+    where they tell two labels apart.
+    """
+    labels, known = list(labels), list(known)
+    exact = _by_spelling(known, list(map(text, known)))
+    loose = _by_spelling(known, list(map(_loosely, known)))
+    rivals = Counter(map(_loosely, set(map(text, labels))))
+
+    def find(label: Any) -> Any:
+        if (written := text(label)) in exact:
+            return exact[written]
+        return loose.get(key, label) if rivals[key := _loosely(label)] == 1 else label
+
+    return [find(label) for label in labels]
+
+
+def find(kind: str, label: Any, known: Iterable[Hashable]) -> Hashable:
+    """The one of `known` that `label` means."""
+    known = list(known)
+    found: Hashable = choice(kind, align([label], known)[0], known)
+    return found
+
+
+def select(kind: str, patterns: Any, known: Iterable[Hashable]) -> list[Hashable]:
+    """The labels that names, wildcards ("q*") and ranges ("q1:q20") pick, in the order given."""
+    known = list(known)
+    picked = [label for one in as_list(patterns) for label in _matches(kind, one, known)]
+    return list(dict.fromkeys(picked))
+
+
+def _matches(kind: str, pattern: Any, known: list[Hashable]) -> list[Hashable]:
+    if (label := align([pattern], known)[0]) in known:
+        return [label]
+    written = text(pattern)
+    if written.count(":") == 1:
+        first, last = (known.index(find(kind, end, known)) for end in written.split(":"))
+        if first > last:
+            raise DataError(f"The range {listing([written])} runs backwards; swap its ends.")
+        return known[first : last + 1]
+    wildcard = written.casefold()
+    if found := [one for one in known if fnmatch.fnmatchcase(text(one).casefold(), wildcard)]:
+        return found
+    raise unknown(kind, pattern, known)
+
+
+def _loosely(label: Any) -> str:
+    written = text(label).casefold()
+    return digits[1] if (digits := _DIGITS.fullmatch(written)) else written
+
+
+def _by_spelling(labels: list[Any], spellings: list[str]) -> dict[str, Any]:
+    counts = Counter(spellings)
+    return {key: label for key, label in zip(spellings, labels, strict=True) if counts[key] == 1}
