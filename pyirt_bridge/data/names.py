@@ -47,6 +47,8 @@ def select(kind: str, patterns: Any, known: Iterable[Hashable]) -> list[Hashable
 
 
 def _matches(kind: str, pattern: Any, known: list[Hashable]) -> list[Hashable]:
+    if isinstance(pattern, str) and pattern in known:
+        return [pattern]
     if (label := align([pattern], known)[0]) in known:
         return [label]
     written = text(pattern)

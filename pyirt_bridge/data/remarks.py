@@ -22,6 +22,10 @@ def attach(data: pd.DataFrame, notes: Iterable[str], **by_column: dict[str, Any]
     return data
 
 
+def add_note(data: pd.DataFrame, note: str) -> None:
+    data.attrs = {_KEY: _remarks(data) | {"notes": [*reading_notes(data), note]}}
+
+
 def reading_notes(*tables: Any) -> tuple[str, ...]:
     """What was skipped or assumed when these tables were read."""
     return tuple(note for table in tables for note in _remarks(table).get("notes", ()))

@@ -160,5 +160,6 @@ def _bad_value(
     return DataError(
         f"Item {listing([item])} holds {listing([value])} in row {listing([row])}, {reason}. "
         f"If that code means no answer, pass missing=[{listing([value])}]. If the column is not "
-        f"an item (an ID or an age, say), name the items with items=. {remedy}".rstrip()
+        f"an item (an ID or an age, say), name the items with items=, or read the file with id= "
+        f"or not_items=. {remedy}".rstrip()
     )

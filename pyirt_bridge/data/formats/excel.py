@@ -24,7 +24,7 @@ def read_excel(path: Path, sheet: str | None) -> Table:
             f"{path.name} has tables on the sheets {listing(one.name for one in rivals)}. Name one "
             "with sheet=."
         )
-    rows = rivals[0].to_python()
+    rows = rivals[0].to_python(preserve_errors=True)
     start = header_position(rows[:ROWS_SEARCHED], path.name) + 1
     table = from_grid(pd.DataFrame(rows[start:], dtype=object), rows[:start], path.name)
     if others := [one.name for one in sheets if one.height and one is not rivals[0]]:
