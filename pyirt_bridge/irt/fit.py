@@ -10,6 +10,7 @@ from pyirt_bridge.core.errors import DataError, PyirtWarning
 from pyirt_bridge.core.options import as_list, choice, flag, positions, public
 from pyirt_bridge.core.result import Record, Result, Section
 from pyirt_bridge.core.storage import stored
+from pyirt_bridge.data.remarks import reading_notes
 from pyirt_bridge.data.responses import as_frame
 from pyirt_bridge.engines.r_session import unserialize_in_user_session
 from pyirt_bridge.engines.versions import require_mirt, versions
@@ -131,7 +132,9 @@ class IrtFit(Result):
         yield "Items", wide.rename_axis(columns=None).reset_index()
 
 
-def as_fit(solution: Solution, software: dict[str, str], call: str = "") -> IrtFit:
+def as_fit(
+    solution: Solution, software: dict[str, str], call: str = "", read: Iterable[str] = ()
+) -> IrtFit:
     model, sample = solution.model, solution.model.sample
     free = len(sample.items) - len(model.equal) - len(model.fixed)
     settings = {
@@ -146,6 +149,7 @@ def as_fit(solution: Solution, software: dict[str, str], call: str = "") -> IrtF
         *solution.problems(),
         *solution.safeguards(),
         *solution.suspect_keys(),
+        *read,
         *sample.notes(),
     )
     record = Record(settings=settings, versions=software, notes=notes, call=call)
@@ -223,7 +227,7 @@ def fit_irt(
     solution = solve(specified, standard_errors=standard_errors)
     for problem in solution.problems():
         warnings.warn(problem, PyirtWarning, stacklevel=3)
-    return as_fit(solution, versions())
+    return as_fit(solution, versions(), read=reading_notes(data))
 
 
 def _equal_items(invariance: Any, sample: Sample) -> list[int]:

@@ -12,6 +12,7 @@ from pyirt_bridge.core.errors import DataError
 from pyirt_bridge.core.options import choice, listing, positions
 from pyirt_bridge.core.storage import stored
 from pyirt_bridge.data.labels import code_labels
+from pyirt_bridge.data.remarks import reading_notes
 from pyirt_bridge.data.responses import Responses, as_frame, code_responses, require_binary
 from pyirt_bridge.learning.model import UNANSWERED
 from pyirt_bridge.learning.practice import Curve, apply_curve, practice_so_far
@@ -32,6 +33,7 @@ class Design:
     weights: Floats  # items x components
     position: Ints  # forms x items, from 1; 0 where the item is not on the form
     practice: Floats  # forms x items x components: the curve at practice so far
+    read: tuple[str, ...] = ()  # what was skipped or assumed in reading the files
 
     @property
     def W(self) -> Floats:
@@ -50,7 +52,7 @@ class Design:
     def notes(self) -> tuple[str, ...]:
         dropped = len(self.people) - len(self.kept)
         text = f"{dropped} of {len(self.people)} rows have no answer and were left out."
-        return (text,) if dropped else ()
+        return (*self.read, text) if dropped else self.read
 
     def order(self) -> pd.DataFrame:
         form, item = np.nonzero(self.position)
@@ -117,6 +119,7 @@ def build_design(
         weights=matrix,
         position=position,
         practice=apply_curve(curve, so_far) if curve else np.zeros_like(so_far),
+        read=reading_notes(data, weights),
     )
 
 

@@ -11,7 +11,8 @@ from pyirt_bridge.core.arrays import Floats
 from pyirt_bridge.core.errors import DataError
 from pyirt_bridge.core.options import listing
 from pyirt_bridge.core.storage import stored
-from pyirt_bridge.data.responses import as_frame
+from pyirt_bridge.data.number_tables import indexed_like
+from pyirt_bridge.data.remarks import reading_notes
 from pyirt_bridge.learning.design import Design, labels
 from pyirt_bridge.learning.draws import Draws, slopes
 from pyirt_bridge.learning.identification import require_identified
@@ -42,9 +43,7 @@ def match_measures(measures: Any, design: Design) -> Measures:
     """Check the measures, and line them up with the people by index."""
     if isinstance(measures, np.ndarray):
         raise DataError("measures are matched to people by index, so give a DataFrame or Series.")
-    table = as_frame(
-        measures.to_frame() if isinstance(measures, pd.Series) else measures, "measures"
-    )
+    table = indexed_like(measures, design.people)
     for name, index in (("data", design.people), ("measures", table.index)):
         if index.has_duplicates:
             raise DataError(
@@ -55,7 +54,7 @@ def match_measures(measures: Any, design: Design) -> Measures:
     if (rows < 0).all():
         raise DataError(
             f"measures match no one: their index starts {listing(table.index[:3])} and the data's "
-            f"{listing(design.people[:3])}. Put the same IDs, of the same type, in both."
+            f"{listing(design.people[:3])}. Put the same IDs in both."
         )
     numbers = table.apply(pd.to_numeric, errors="coerce").astype(float).to_numpy()
     for row, column in np.argwhere(~np.isfinite(numbers) & table.notna().to_numpy())[:1]:
@@ -67,7 +66,7 @@ def match_measures(measures: Any, design: Design) -> Measures:
     values = np.where(rows[:, None] >= 0, numbers[rows], np.nan)
     matched = Measures(names=tuple(table.columns), values=values, notes=())
     _require_regressable(matched)
-    notes = []
+    notes = list(reading_notes(measures))
     if unused := len(table) - int((rows >= 0).sum()):
         notes.append(f"{unused} rows of the measures match no one with answers.")
     if lacking := len(values) - len(matched.complete):

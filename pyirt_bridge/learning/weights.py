@@ -48,7 +48,9 @@ def _with_interactions(weights: pd.DataFrame, interactions: Any) -> pd.DataFrame
 
 
 def _has_names(weights: pd.DataFrame) -> bool:
-    return list(weights.index) != list(range(len(weights)))
+    """Row numbers are no names: Python's from 0, or R's from 1."""
+    starts = (0, 1) if weights.index.name is None else (0,)
+    return all(list(weights.index) != list(range(k, k + len(weights))) for k in starts)
 
 
 def match_items(weights: pd.DataFrame, items: Sequence[Hashable]) -> list[int]:

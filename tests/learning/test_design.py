@@ -146,7 +146,7 @@ SCORES = pd.DataFrame({"a": np.arange(30.0), "b": np.arange(30.0) ** 2})
         ({"models": ["RWOSLM_const"]}, "needs random="),
         ({"random": list(WEIGHTS)}, "names every component"),
         ({"unit": "people"}, "Unknown unit"),
-        ({"measures": SCORES.rename(index=str)}, "match no one"),
+        ({"measures": SCORES.rename(index="p{}".format)}, "match no one"),
         ({"measures": SCORES.to_numpy()}, "matched to people by index"),
         ({"measures": SCORES.rename(index={1: 0})}, "holds 0 more than once"),
         ({"measures": SCORES.assign(c="high")}, "'c' holds 'high'"),

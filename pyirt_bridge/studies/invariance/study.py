@@ -18,6 +18,7 @@ from pyirt_bridge.core.options import (
 from pyirt_bridge.core.result import Record, Section, Study
 from pyirt_bridge.core.storage import stored
 from pyirt_bridge.data.labels import code_labels
+from pyirt_bridge.data.remarks import reading_notes
 from pyirt_bridge.data.responses import as_frame
 from pyirt_bridge.engines.resume import resumable
 from pyirt_bridge.engines.tasks import concurrently
@@ -173,6 +174,7 @@ def invariance_study(
         priors=check_priors(priors, sample),
     )
     cohorts, notes = _cohorts(data, by, everyone, rules)
+    _require_a_fittable_cohort(cohorts, by)
     with resumable(checkpoint):
         require_mirt(versions()["mirt"])
         found = concurrently(partial(analyse, c, may_fail=by is not None) for c in cohorts)
@@ -199,7 +201,7 @@ def _cohorts(
 ) -> tuple[list[Cohort], list[str]]:
     """The screened cohorts, and a note on rows that belong to none."""
     samples: dict[Hashable, Sample] = {EVERYONE: everyone.sample}
-    notes = []
+    notes = list(reading_notes(data))
     if by is not None:
         labels, codes = code_labels(data, by)
         if not labels:
@@ -214,6 +216,19 @@ def _cohorts(
     for cohort in cohorts:
         require_no_derived_item(cohort.model.sample)
     return cohorts, notes
+
+
+def _require_a_fittable_cohort(cohorts: list[Cohort], by: Hashable | None) -> None:
+    """Refuse before R starts what would fail in every cohort."""
+    failures = []
+    for cohort in cohorts:
+        try:
+            return cohort.require_fittable()
+        except DataError as error:
+            if by is None:
+                raise
+            failures.append(f"{listing([cohort.label])}: {error}")
+    raise DataError(f"The study failed in every {by}. {' '.join(failures)}")
 
 
 def _kept(cohort: Cohort) -> CohortFits:
