@@ -8,6 +8,7 @@ from pyirt_bridge.core.options import between, choice, listing
 from pyirt_bridge.engines.tasks import run
 from pyirt_bridge.irt.estimates import labelled
 from pyirt_bridge.irt.estimation import Solution
+from pyirt_bridge.irt.model import Model
 from pyirt_bridge.irt.sample import Sample
 
 _COLUMNS = ["m2", "df", "p_value", "rmsea", "rmsea_low", "rmsea_high", "srmsr"]
@@ -18,6 +19,18 @@ def m2_table(solution: Solution, statistic: str | None = None, level: float = 0.
     """A row a group. Only `srmsr` differs between them."""
     model, sample = solution.model, solution.model.sample
     between("level", level)
+    statistic, reason = choose_statistic(model, statistic)
+    if reason:
+        return without_m2(solution, reason)
+    controls = model.controls.for_r()
+    task = solution.task("m2_statistics", type=statistic, level=level, controls=controls)
+    found = run([task], label="M2")[0].set_axis(sample.mirt_order).sort_index()
+    return _table(solution, found, "M2" if (sample.n_categories == 2).all() else statistic, "")
+
+
+def choose_statistic(model: Model, statistic: str | None = None) -> tuple[str, str]:
+    """mirt's type of M2 for this model, or else the reason why it has none."""
+    sample = model.sample
     n_items, n_groups = len(sample.items), len(sample.groups)
     pairs = n_items * (n_items - 1) // 2
     moments = {
@@ -28,18 +41,15 @@ def m2_table(solution: Solution, statistic: str | None = None, level: float = 0.
         # mirt's default collapses categories, which leaves a short ordinal test no df.
         statistic = "M2*" if moments["M2*"] > model.n_parameters else "C2"
     if moments[choice("statistic", statistic, moments)] <= model.n_parameters:
-        return without_m2(solution, "There are too few items for any degrees of freedom.")
+        return "", "There are too few items for any degrees of freedom."
     if reason := _pair_never_seen(sample):
-        return without_m2(solution, reason)
+        return "", reason
     require_memory(
         _MATRICES_AT_ONCE * 8.0 * moments[statistic] ** 2,
         f"M2 for {n_items} items in {n_groups} group(s)",
         "Use item_fit() and local_dependence(), or fit fewer items.",
     )
-    controls = model.controls.for_r()
-    task = solution.task("m2_statistics", type=statistic, level=level, controls=controls)
-    found = run([task], label="M2")[0].set_axis(sample.mirt_order).sort_index()
-    return _table(solution, found, "M2" if (sample.n_categories == 2).all() else statistic, "")
+    return statistic, ""
 
 
 def without_m2(solution: Solution, reason: str) -> pd.DataFrame:

@@ -24,11 +24,13 @@ if TYPE_CHECKING:
 # Okabe and Ito's palette, which stays distinct under colour blindness, without its faint yellow.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 GREY = "#666666"
+GUIDE: dict[str, Any] = {"color": GREY, "linestyle": ":", "linewidth": 0.9}
 PAGE_WIDTH = 7.0
 """Inches across two columns of a journal."""
 
 _DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 2)))
 _MARKERS = "os^Dv"
+_BELOW: dict[str, Any] = {"ha": "center", "va": "top", "fontsize": 8}
 _SETTINGS: dict[Any, Any] = {
     "font.size": 9,
     "axes.titlesize": 9,
@@ -86,8 +88,12 @@ def panels(
     width: float = 3.5,
     sharex: Any = False,
     sharey: Any = False,
+    in_pairs: bool = False,
 ) -> tuple[Figure, list[Axes]]:
-    """The caller's `axes`, or a new figure with `count` panels of at most `width` inches."""
+    """The caller's `axes`, or a new figure with `count` panels of at most `width` inches.
+
+    The rows are filled evenly, unless the panels come `in_pairs` that must stay side by side.
+    """
     from matplotlib.axes import Axes
 
     from pyirt_bridge.output.canvas import NotebookFigure
@@ -97,8 +103,8 @@ def panels(
         if len(given) != count or not all(isinstance(one, Axes) for one in given):
             raise DataError(f"This figure has {count} panel(s), so axes= needs {count} Axes.")
         return given[0].get_figure(root=True), given
-    columns = min(columns, count)
     rows = math.ceil(count / columns)
+    columns = columns if rows > 1 and in_pairs else math.ceil(count / rows)
     size = (min(PAGE_WIDTH, width * columns), height * rows + 0.8)
     figure = NotebookFigure(figsize=size, dpi=150, layout="constrained")
     grid = list(figure.subplots(rows, columns, sharex=sharex, sharey=sharey, squeeze=False).flat)
@@ -128,6 +134,34 @@ def legend(axes: Sequence[Axes], entries: Iterable[tuple[Artist, str]], title: s
         axes[0].legend(handles, labels, title=title or None)
         return
     longest = max(len(row) for label in labels for row in label.split("\n"))
-    fitting = max(1, int(figure.get_figwidth() / (0.6 + 0.065 * longest)))
+    fitting = max(1, int(figure.get_figwidth() / (0.55 + 0.055 * longest)))
     columns = math.ceil(len(labels) / math.ceil(len(labels) / fitting))
     figure.legend(handles, labels, title=title or None, loc="outside upper center", ncols=columns)
+
+
+def key(label: str, **appearance: Any) -> tuple[Artist, str]:
+    """An entry for `legend` that looks like a line drawn with `appearance`."""
+    from matplotlib.lines import Line2D
+
+    return Line2D([], [], **appearance), label
+
+
+def footnote(axes: Sequence[Axes], *notes: str) -> None:
+    """What must be read with the figure: below ours, or below the last of the caller's axes."""
+    from pyirt_bridge.output.canvas import NotebookFigure
+
+    figure = axes[0].get_figure(root=True)
+    ours = isinstance(figure, NotebookFigure)
+    inches = figure.get_figwidth() if isinstance(figure, NotebookFigure) else 3
+    note = "\n".join(textwrap.fill(note, int(16 * inches)) for note in notes if note)
+    if note and figure and ours:
+        figure.supxlabel(note, fontsize=8)
+    elif note:
+        axes[-1].annotate(note, (0.5, 0), (0, -36), "axes fraction", "offset points", **_BELOW)
+
+
+def intervals(panel: Axes, rows: Any, values: Any, **appearance: Any) -> None:
+    """Horizontal intervals at `rows`, from a table with three columns: estimate, low and high."""
+    estimate, low, high = np.asarray(values, dtype=float).T
+    panel.plot(estimate, rows, **appearance)
+    panel.hlines(rows, low, high, color=appearance["color"], linewidth=1.1)
