@@ -155,10 +155,11 @@ def _measures(context: typer.Context, people: "pd.Index[Any]") -> pd.DataFrame |
         if options:
             raise DataError(f"measures_{next(iter(options))}= applies only with measures=.")
         return None
-    if isinstance(people, pd.RangeIndex) and people.name is None:
+    if people.name is None and pd.api.types.is_numeric_dtype(people):
         raise DataError("Measures are matched to people by ID. Name the responses' IDs with id=.")
+    options.setdefault("id", people.name)
     with in_flags(context, "measures_"):
-        return read_measures(context.params["measures"], **({"id": people.name} | options))
+        return read_measures(context.params["measures"], **options)
 
 
 def _order(entries: Entries, found: reading.Reading) -> Any:

@@ -11,6 +11,7 @@ import typer
 from pyirt_bridge.cli.values import option, split
 from pyirt_bridge.core.options import listing
 from pyirt_bridge.data import remarks
+from pyirt_bridge.data.cells import remark_columns
 from pyirt_bridge.data.files import prepare_responses
 from pyirt_bridge.data.formats import read_table
 from pyirt_bridge.data.names import align, find
@@ -30,7 +31,9 @@ Long = Annotated[
     list[str] | None,
     option("PERSON,ITEM,RESPONSE", "The columns of a file with a row for each answer."),
 ]
-Items = Annotated[list[str] | None, option("LIST", "The item columns [default: all others].")]
+Items = Annotated[
+    list[str] | None, option("LIST", "The item columns [default: all others but those of text].")
+]
 NotItems = Annotated[list[str] | None, option("LIST", "Columns that are not items, such as age.")]
 Key = Annotated[
     str | None,
@@ -87,6 +90,11 @@ def read(context: typer.Context, *dividers: str) -> Reading:
     )
     for column in named:
         remarks.require_column(data, column)
+    if not (options["items"] or options["long"] or options["key"]):
+        words = remark_columns(data[items])
+        # A column that names each person is refused later, so that it is passed as --id.
+        ids = [name for name in words if options["id"] is None and data[name].is_unique]
+        items = [name for name in items if name not in words or name in ids]
     if unused := [name for name in data.columns if name not in items and name not in named]:
         remarks.add_note(data, f"{len(unused)} column(s) were not analysed: {listing(unused)}.")
     if isinstance(data.index, pd.RangeIndex):

@@ -3,7 +3,7 @@
 import datetime
 import re
 import unicodedata
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Hashable
 from typing import Any
 
 import numpy as np
@@ -29,10 +29,10 @@ _FRACTION = re.compile(r"-?(0|[1-9][0-9]{0,14})?(\.[0-9]+)?([eE][-+][0-9]+)?(?<=
 
 def text(value: Any) -> str:
     """A cell or a label as one would type it: "" where it is blank, and "1" for 1.0."""
-    if isinstance(value, bytes):
-        value = value.decode(errors="replace")
     if isinstance(value, str):
         return unicodedata.normalize("NFC", value.strip("\0").strip())
+    if isinstance(value, bytes):
+        return text(value.decode(errors="replace"))
     if pd.isna(value) is True:
         return ""
     if isinstance(value, float | np.floating) and value.is_integer():
@@ -77,6 +77,22 @@ def is_na_word(value: object) -> bool:
     return isinstance(value, str) and value.casefold() in NA_WORDS
 
 
+def remark_columns(cells: pd.DataFrame) -> list[Hashable]:
+    """Columns of nothing but words among a majority of others, such as a name or a comment."""
+
+    def is_word(found: Cell) -> bool:
+        return isinstance(found, str) and found != NOT_PRESENTED and found[0].isalpha()
+
+    def all_words(column: Column) -> bool:
+        filled = [
+            one for one in map(cell, column.unique()) if one is not None and not is_na_word(one)
+        ]
+        return bool(filled) and all(map(is_word, filled))
+
+    found = [name for name, column in cells.items() if all_words(column)]
+    return found if 2 * len(found) <= cells.shape[1] else []
+
+
 def distinct(column: Column) -> tuple[Any, list[Any]]:
     """Each row's position among the distinct values, and those. Blanks count as a value."""
     codes, values = pd.factorize(column, use_na_sentinel=False)
@@ -118,6 +134,6 @@ def _spread(values: list[Any], codes: Any, like: Column) -> Column:
     """A column from its distinct values, in the plainest dtype that holds them."""
     found = pd.Series([np.nan if value is None else value for value in values])
     if found.dtype == float and (known := found.dropna()).size and known.abs().max() < 2**53:
-        whole = "Int64" if found.hasnans else "int64"
-        found = found.astype(whole if (known % 1 == 0).all() else float)  # type: ignore[call-overload]
+        whole: Any = "Int64" if found.hasnans else "int64"
+        found = found.astype(whole if (known % 1 == 0).all() else float)
     return pd.Series(found.array.take(codes), index=like.index, dtype=found.dtype)

@@ -16,6 +16,7 @@ def load_dataset(name: str) -> pd.DataFrame:
     "science". Component weights: "fraction_weights" and "fraction20_weights". The column order
     of the fraction data is not confirmed to be the order of administration. "art_weights" and
     "art_effects" are a published design and its estimates, for `simulate_learning`.
+    "aggression" and "aggression_weights" suit only the LLTM: their order is unknown.
     """
     return _DATASETS[choice("data set", name, _DATASETS)]()
 
@@ -40,7 +41,27 @@ def _weights(table: pd.DataFrame, responses: str) -> pd.DataFrame:
     return table.set_axis(load_dataset(responses).columns).rename_axis("item")
 
 
+def _aggression_answers() -> pd.DataFrame:
+    answers: pd.DataFrame = run_r("package_data", name="VerbAgg", package="lme4")
+    return answers.astype({"id": int})
+
+
+def _aggression() -> pd.DataFrame:
+    answers = _aggression_answers()
+    wide = answers.pivot(index="id", columns="item", values="r2")[answers["item"].unique()]
+    return pd.DataFrame(wide.eq("Y").astype(int)).rename_axis(columns=None)
+
+
+def _aggression_weights() -> pd.DataFrame:
+    """Dummy codes, with cursing and wanting as the base."""
+    items = _aggression_answers().drop_duplicates("item").set_index("item")
+    dummies = pd.get_dummies(items[["situ", "btype", "mode"]], prefix_sep="", dtype=int)
+    return dummies.drop(columns=["btypecurse", "modewant"])
+
+
 _DATASETS: dict[str, Callable[[], pd.DataFrame]] = {
+    "aggression": _aggression,
+    "aggression_weights": _aggression_weights,
     "art_effects": art_effects,
     "art_weights": art_weights,
     "fims": _fims,

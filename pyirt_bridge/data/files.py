@@ -19,6 +19,7 @@ from pyirt_bridge.data.cells import (
     is_na_word,
     recode,
     text,
+    typed,
 )
 from pyirt_bridge.data.formats import read_table
 from pyirt_bridge.data.formats.table import Table
@@ -105,9 +106,12 @@ def prepare_responses(
             data[name] = _answers(table, name, no_answers)
             continue
         data[name] = _labels(table, name, unknown, may_be_item=not told)
-        if coding and not told and (codes := _codes_in(table, name, no_answers, data[name])):
-            data[name] = _answers(table, name, no_answers)
-            recoded[str(name)] = sorted(text(code) for code in codes if not is_na_word(code))
+        labelled = name in table.value_labels and data[name].dtype == "category"
+        if coding and not told and not labelled:
+            answers, codes = _possible_answers(table, name, no_answers)
+            if codes:
+                data[name] = answers
+                recoded[str(name)] = sorted(text(one) for one in codes if not is_na_word(one))
         if table.is_file and (words := doubtful_labels(data[name], keep_labels)):
             doubts[str(name)] = words
     frame = pd.DataFrame(data, index=table.cells.index)
@@ -137,14 +141,21 @@ def _answer(no_answers: NoAnswers, declared: set[Cell], value: Any) -> Cell:
     return None if found in declared else found
 
 
-def _codes_in(table: Table, name: Hashable, no_answers: NoAnswers, values: Column) -> list[Cell]:
-    """The no-answer codes in a column that may be an item. Blanks in a column of text are none."""
+def _possible_answers(
+    table: Table, name: Hashable, no_answers: NoAnswers
+) -> tuple[Column, set[Cell]]:
+    """A column that may hold answers or labels, and the no-answer codes that were applied to it."""
     found = {cell(value) for value in table.cells[name].unique()}
-    if name in table.value_labels and isinstance(values.dtype, pd.CategoricalDtype):
-        return []
-    codes = [one for one in found if no_answers.resolve(one) != one]
-    has_numbers = any(isinstance(one, float) for one in found)
-    return codes if has_numbers or found <= {*codes} or any(map(no_answers.names, codes)) else []
+    codes = set(filter(no_answers.names, found))
+    rest = typed(blanked(table.cells[name], codes | table.declared_missing.get(name, set())))
+    if pd.api.types.is_numeric_dtype(rest):
+        unseen = {one for one in found if no_answers.resolve(one) == NOT_PRESENTED}
+        return _answers(table, name, no_answers), codes | unseen
+
+    def changed(value: Any) -> Cell:
+        return no_answers.resolve(cell(value)) if cell(value) in codes else text(value) or None
+
+    return recode(table.cells[name], changed), codes
 
 
 def _labels(table: Table, name: Hashable, unknown: set[Cell], may_be_item: bool) -> Column:

@@ -79,7 +79,7 @@ def _person_columns(
         if (varies := by_person.nunique() > 1).any():
             left_out[str(name)] = (
                 f"Column {listing([name])} has more than one value for person "
-                f"{listing([people[varies.argmax()]])}. Correct it, or give each occasion its own "
+                f"{listing([people[int(varies.argmax())]])}. Correct it, or give each occasion its own "
                 "ID."
             )
         else:

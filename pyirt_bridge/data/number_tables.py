@@ -8,7 +8,7 @@ import pandas as pd
 from pyirt_bridge.core.errors import DataError
 from pyirt_bridge.core.options import as_list, listing, public
 from pyirt_bridge.data import remarks
-from pyirt_bridge.data.cells import blanked, cell
+from pyirt_bridge.data.cells import blanked, cell, remark_columns
 from pyirt_bridge.data.decimals import as_numbers
 from pyirt_bridge.data.formats import read_table
 from pyirt_bridge.data.formats.table import Table
@@ -86,6 +86,11 @@ def indexed_like(measures: Any, people: "pd.Index[Any]") -> pd.DataFrame:
             f"{listing([people.name])}. Make the same IDs the index of the measures."
         )
     ids = align(table.index.to_flat_index(), people.to_flat_index())
+    if _is_unlabelled(people) and table.index.name is not None and not set(ids) <= set(people):
+        raise DataError(
+            f"measures match no one: they have the IDs {listing([table.index.name])}, and the data "
+            "has only row numbers. Read it with id=, or make the same IDs its index."
+        )
     return table.set_axis(pd.Index(ids, tupleize_cols=False))
 
 
@@ -112,6 +117,9 @@ def _counts_rows(column: "pd.Series[Any]") -> bool:
 
 def _numbers(table: Table, columns: Any, decimal: str | None, missing: Any = None) -> pd.DataFrame:
     known = list(table.cells.columns)
+    if columns is None and (words := remark_columns(table.cells)):
+        table.notes.append(f"{table.name}: the text column(s) {listing(words)} were left out.")
+        known = [name for name in known if name not in words]
     cells = table.cells[known if columns is None else select("column", columns, known)]
     codes = {cell(code) for code in as_list(missing)}
     for name, column in cells.items():

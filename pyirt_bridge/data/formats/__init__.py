@@ -1,6 +1,7 @@
 """Files of every format as a `Table`. Each format's library is imported only when it is used."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from pyirt_bridge.data.remarks import reading_notes
 from pyirt_bridge.data.responses import as_frame
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-_READERS = {
+_READERS: dict[str, Callable[[Path], Table]] = {
     ".sav": read_spss,
     ".zsav": read_spss,
     ".dta": read_stata,
@@ -24,7 +25,7 @@ _READERS = {
 }
 
 
-def is_text_file(path: Path) -> bool:
+def _is_text_file(path: Path) -> bool:
     return path.suffix.lower() not in (*_WORKBOOKS, *_READERS)
 
 
@@ -33,7 +34,7 @@ def read_table(source: Any, sheet: str | None = None, encoding: str | None = Non
     path = Path(source).expanduser() if isinstance(source, str | os.PathLike) else None
     if sheet is not None and not (path and path.suffix.lower() in _WORKBOOKS):
         raise DataError(f"sheet= applies only to a workbook, and {path or 'this table'} is none.")
-    if encoding is not None and not (path and is_text_file(path)):
+    if encoding is not None and not (path and _is_text_file(path)):
         raise DataError(f"encoding= applies only to text, and {path or 'this table'} is not.")
     if path is None:
         return Table(as_frame(source), "The table", list(reading_notes(source)), is_file=False)
@@ -48,7 +49,7 @@ def read_table(source: Any, sheet: str | None = None, encoding: str | None = Non
 
 def _read_file(path: Path, sheet: str | None, encoding: str | None) -> Table:
     try:
-        if is_text_file(path):
+        if _is_text_file(path):
             return read_delimited(path, encoding)
         if path.suffix.lower() in _WORKBOOKS:
             return read_excel(path, sheet)

@@ -26,9 +26,11 @@ def read_delimited(path: Path, encoding: str | None) -> Table:
     top, n_lines = list(rows[: position + 1]), ends[position]
     body = content[sum(map(len, lines[:n_lines])) :]
     if separator == " ":
-        body = re.sub(r"(?m)^ +| +(?= |\r?$)", "", body)
-        top[-1] = list(filter(None, top[-1]))
-    first = next((row for row in rows[position + 1 :] if row), [])
+        body = re.sub(r'(?m)("[^"]*")|^ +| +(?= |\r?$)', r"\1", body)
+        top[-1] = next(
+            csv.reader([lines[n_lines - 1].strip()], delimiter=" ", skipinitialspace=True)
+        )
+    first: list[str] = next((row for row in rows[position + 1 :] if row), [])
     if len(first) == len(top[-1]) + 1:
         if lines[n_lines - 1].startswith('"') and body.startswith('"'):
             top[-1] = ["", *top[-1]]  # R's write.table() has no header field for the row names
@@ -65,7 +67,7 @@ def _decode(path: Path, encoding: str | None) -> tuple[str, list[str]]:
 
 
 def _regular_rows(lines: list[str], separator: str) -> int:
-    """How many rows the separator cuts into the same number of fields, if most are cut."""
+    """How many rows the separator cuts into the same number of fields."""
     rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     widths = Counter(len(row) for row in rows if row)
     if separator == " " and any(mark in lines[len(lines) // 2] for mark in _SEPARATORS[:-1]):

@@ -12,9 +12,9 @@ from pyirt_bridge.data.names import find
 
 def read_excel(path: Path, sheet: str | None) -> Table:
     """The named sheet, or else the one that holds by far the most."""
-    from python_calamine import CalamineWorkbook
+    from python_calamine import CalamineWorkbook, CellError
 
-    with CalamineWorkbook.from_path(path) as book:
+    with CalamineWorkbook.from_path(path, load_merged_cells=False) as book:
         names = book.sheet_names if sheet is None else [find("sheet", sheet, book.sheet_names)]
         sheets = [book.get_sheet_by_name(str(name)) for name in names]
     sizes = [one.height * one.width for one in sheets]
@@ -24,7 +24,11 @@ def read_excel(path: Path, sheet: str | None) -> Table:
             f"{path.name} has tables on the sheets {listing(one.name for one in rivals)}. Name one "
             "with sheet=."
         )
-    rows = rivals[0].to_python(preserve_errors=True)
+    # An error such as #DIV/0! must not pass for an omitted answer.
+    rows = [
+        [str(value) if isinstance(value, CellError) else value for value in row]
+        for row in rivals[0].to_python(preserve_errors=True)
+    ]
     start = header_position(rows[:ROWS_SEARCHED], path.name) + 1
     table = from_grid(pd.DataFrame(rows[start:], dtype=object), rows[:start], path.name)
     if others := [one.name for one in sheets if one.height and one is not rivals[0]]:

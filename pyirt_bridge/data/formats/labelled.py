@@ -18,8 +18,9 @@ def read_spss(path: Path) -> Table:
 
     cells, about = pyreadstat.read_sav(path, user_missing=True)
     table = Table(cells, path.name)
-    for name in cells:
-        ranges = [(one["lo"], one["hi"]) for one in about.missing_ranges.get(name, ())]
+    for name in about.column_names:
+        declared: list[Any] = about.missing_ranges.get(name, [])
+        ranges = [(one["lo"], one["hi"]) for one in declared]
         _declare(table, name, ranges, about.variable_value_labels.get(name, {}))
     return table
 
@@ -29,7 +30,7 @@ def read_stata(path: Path) -> Table:
 
     cells, about = pyreadstat.read_dta(path, user_missing=True)
     table = Table(cells, path.name)
-    for name in cells:
+    for name in about.column_names:
         # The library gives Stata's missing values .a to .z as bare letters.
         letters = string.ascii_lowercase if name in about.missing_user_values else ""
         if letters:

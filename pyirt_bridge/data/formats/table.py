@@ -9,7 +9,7 @@ import pandas as pd
 
 from pyirt_bridge.core.errors import DataError
 from pyirt_bridge.core.options import listing
-from pyirt_bridge.data.cells import Cell, Column, blanked, cell, distinct, text, typed
+from pyirt_bridge.data.cells import Cell, Column, blanked, cell, text, typed
 
 ROWS_SEARCHED = 100
 
@@ -74,5 +74,5 @@ def from_grid(body: pd.DataFrame, top: Sequence[Sequence[Any]], name: str) -> Ta
 
 
 def _filled(column: Column) -> Any:
-    codes, values = distinct(column)
-    return np.array([bool(text(value)) for value in values], dtype=bool)[codes]
+    words = column if column.dtype == "category" else column.astype(str)
+    return words.str.contains(r"[^\s\x00\xa0]").to_numpy(dtype=bool)
