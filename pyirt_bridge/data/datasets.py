@@ -48,7 +48,7 @@ def _aggression_answers() -> pd.DataFrame:
 
 def _aggression() -> pd.DataFrame:
     answers = _aggression_answers()
-    wide = answers.pivot(index="id", columns="item", values="r2")[answers["item"].unique()]
+    wide = answers.pivot(index="id", columns="item", values="r2")[list(answers["item"].unique())]
     return pd.DataFrame(wide.eq("Y").astype(int)).rename_axis(columns=None)
 
 

@@ -79,8 +79,8 @@ def _person_columns(
         if (varies := by_person.nunique() > 1).any():
             left_out[str(name)] = (
                 f"Column {listing([name])} has more than one value for person "
-                f"{listing([people[int(varies.argmax())]])}. Correct it, or give each occasion its own "
-                "ID."
+                f"{listing([people[int(varies.argmax())]])}. Correct it, or give each occasion "
+                "its own ID."
             )
         else:
             kept[name] = by_person.first().array

@@ -1,7 +1,6 @@
 """CSV, TSV and other separated text."""
 
 import csv
-import io
 import re
 from collections import Counter
 from itertools import islice
@@ -14,22 +13,21 @@ from pyirt_bridge.core.errors import DataError
 from pyirt_bridge.data.formats.table import ROWS_SEARCHED, Table, from_grid, header_position
 
 _SEPARATORS = "\t;,| "  # in a tie the earlier wins: a comma may be a decimal mark
+_PADDING = re.compile(r'(?m)("[^"]*")|^ +| +(?= |\r?$)')  # spaces that only align, outside quotes
 
 
 def read_delimited(path: Path, encoding: str | None) -> Table:
     content, encoding_notes = _decode(path, encoding)
-    lines = list(islice(io.StringIO(content[:5_000_000], newline=""), ROWS_SEARCHED))
+    lines = _first_lines(content)
     separator = max(_SEPARATORS, key=lambda one: _regular_rows(lines, one))
+    if separator == " ":
+        content = _PADDING.sub(r"\1", content)
+        lines = _first_lines(content)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     rows, ends = zip(*((row, reader.line_num) for row in reader), strict=True)
     position = header_position(rows, path.name)
     top, n_lines = list(rows[: position + 1]), ends[position]
     body = content[sum(map(len, lines[:n_lines])) :]
-    if separator == " ":
-        body = re.sub(r'(?m)("[^"]*")|^ +| +(?= |\r?$)', r"\1", body)
-        top[-1] = next(
-            csv.reader([lines[n_lines - 1].strip()], delimiter=" ", skipinitialspace=True)
-        )
     first: list[str] = next((row for row in rows[position + 1 :] if row), [])
     if len(first) == len(top[-1]) + 1:
         if lines[n_lines - 1].startswith('"') and body.startswith('"'):
@@ -64,6 +62,12 @@ def _decode(path: Path, encoding: str | None) -> tuple[str, list[str]]:
     certain = encoding or used.lower().startswith(("ascii", "utf"))
     note = f"{path.name} was read as {used}. If labels look wrong, give its encoding=."
     return content, [] if certain else [note]
+
+
+def _first_lines(content: str) -> list[str]:
+    return [
+        line[0] for line in islice(re.finditer(r"[^\r\n]*(\r\n?|\n)|.+", content), ROWS_SEARCHED)
+    ]
 
 
 def _regular_rows(lines: list[str], separator: str) -> int:

@@ -14,9 +14,9 @@ def read_excel(path: Path, sheet: str | None) -> Table:
     """The named sheet, or else the one that holds by far the most."""
     from python_calamine import CalamineWorkbook, CellError
 
-    with CalamineWorkbook.from_path(path, load_merged_cells=False) as book:
+    with CalamineWorkbook.from_path(path) as book:
         names = book.sheet_names if sheet is None else [find("sheet", sheet, book.sheet_names)]
-        sheets = [book.get_sheet_by_name(str(name)) for name in names]
+        sheets = [book.get_sheet_by_name(str(name), load_merged_cells=False) for name in names]
     sizes = [one.height * one.width for one in sheets]
     rivals = [one for one, size in zip(sheets, sizes, strict=True) if 2 * size >= max(sizes)]
     if len(rivals) > 1 and max(sizes):
