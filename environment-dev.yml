@@ -5,3 +5,4 @@ dependencies:
   - r-rstan=2.32.7
   - r-bh
   - r-rcppeigen
+  - r-jsonlite
