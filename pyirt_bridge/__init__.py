@@ -12,6 +12,7 @@ from pyirt_bridge.core.errors import (
 from pyirt_bridge.core.saving import load, save
 from pyirt_bridge.data.datasets import load_dataset
 from pyirt_bridge.data.files import read_responses
+from pyirt_bridge.data.number_tables import read_measures, read_weights
 from pyirt_bridge.engines.tasks import quiet, workers
 from pyirt_bridge.irt.dif import dif
 from pyirt_bridge.irt.fit import IrtFit, fit_irt
@@ -21,6 +22,23 @@ from pyirt_bridge.learning.explained import explain_difficulty
 from pyirt_bridge.learning.fit import LearningFit
 from pyirt_bridge.learning.fitting import fit_learning
 from pyirt_bridge.learning.simulation import simulate_learning
+from pyirt_bridge.output.comparison_plot import plot_comparison
+from pyirt_bridge.output.export import export_r
+from pyirt_bridge.output.invariance_plots import plot_flags, plot_impact, plot_item_parameters
+from pyirt_bridge.output.irt_plots import (
+    plot_expected_score,
+    plot_information,
+    plot_item_curves,
+    plot_sum_scores,
+)
+from pyirt_bridge.output.learning_plots import (
+    plot_difficulty,
+    plot_intervals,
+    plot_ppc,
+    plot_traces,
+)
+from pyirt_bridge.output.report import report
+from pyirt_bridge.output.simulation_plots import plot_power, plot_recovery
 from pyirt_bridge.studies.compare import compare
 from pyirt_bridge.studies.invariance.sensitivity import AnchorSensitivity, anchor_sensitivity
 from pyirt_bridge.studies.invariance.study import InvarianceStudy, invariance_study
@@ -28,6 +46,7 @@ from pyirt_bridge.studies.learning import LearningStudy, learning_study
 from pyirt_bridge.studies.simulation.power import DifPower, dif_power
 from pyirt_bridge.studies.simulation.recovery import Recovery, recovery
 from pyirt_bridge.studies.simulation.replications import replicate
+from pyirt_bridge.validation.table_check import TableCheck, check_table
 
 __all__ = [
     "AnchorSensitivity",
@@ -44,21 +63,41 @@ __all__ = [
     "Recovery",
     "SetupError",
     "StanError",
+    "TableCheck",
     "anchor_sensitivity",
+    "check_table",
     "compare",
     "dif",
     "dif_power",
     "explain_difficulty",
+    "export_r",
     "fit_irt",
     "fit_learning",
     "invariance_study",
     "learning_study",
     "load",
     "load_dataset",
+    "plot_comparison",
+    "plot_difficulty",
+    "plot_expected_score",
+    "plot_flags",
+    "plot_impact",
+    "plot_information",
+    "plot_intervals",
+    "plot_item_curves",
+    "plot_item_parameters",
+    "plot_power",
+    "plot_ppc",
+    "plot_recovery",
+    "plot_sum_scores",
+    "plot_traces",
     "quiet",
+    "read_measures",
     "read_responses",
+    "read_weights",
     "recovery",
     "replicate",
+    "report",
     "save",
     "simulate_irt",
     "simulate_learning",

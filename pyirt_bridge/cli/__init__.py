@@ -13,6 +13,7 @@ from pyirt_bridge.cli.doctor import doctor
 from pyirt_bridge.cli.invariance import invariance
 from pyirt_bridge.cli.learning import learning
 from pyirt_bridge.cli.reading import LISTS
+from pyirt_bridge.cli.validate import validate
 from pyirt_bridge.core.errors import PyirtError
 
 app = typer.Typer(
@@ -23,7 +24,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (invariance, learning, demo, doctor):
+for command in (invariance, learning, demo, doctor, validate):
     app.command(epilog=LISTS if command in (invariance, learning) else None)(command)
 
 

@@ -1,0 +1,1 @@
+"""Checking results against published tables, and the checks behind `pyirt-bridge validate`."""

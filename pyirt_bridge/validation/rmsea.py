@@ -1,0 +1,23 @@
+"""mirt's RMSEA and its interval, from a printed M2."""
+
+import math
+
+
+def noncentralities(m2: float, df: float, level: float) -> tuple[float, float]:
+    """The limits of the interval for M2's noncentrality."""
+    from scipy.special import chdtr, chndtrinc
+
+    low, high = (
+        float(chndtrinc(m2, df, p)) if chdtr(df, m2) > p else 0.0
+        for p in (0.5 + level / 2, 0.5 - level / 2)
+    )
+    return low, high
+
+
+def rmsea(m2: float, df: float, n: float, level: float = 0.95) -> tuple[float, float, float]:
+    """The estimate and its limits. With several groups, `n` counts them all."""
+    estimate, low, high = (
+        math.sqrt(excess / (df * (n - 1)))
+        for excess in (max(m2 - df, 0), *noncentralities(m2, df, level))
+    )
+    return estimate, low, high
