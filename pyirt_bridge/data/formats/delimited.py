@@ -28,6 +28,8 @@ def read_delimited(path: Path, encoding: str | None) -> Table:
     position = header_position(rows, path.name)
     top, n_lines = list(rows[: position + 1]), ends[position]
     body = content[sum(map(len, lines[:n_lines])) :]
+    if separator != " " and f'{separator} "' in "".join(lines):
+        body = re.sub(rf'("[^"]*")|(?<=[{separator}]) +', r"\1", body)  # or the quotes would stay
     first: list[str] = next((row for row in rows[position + 1 :] if row), [])
     if len(first) == len(top[-1]) + 1:
         if lines[n_lines - 1].startswith('"') and body.startswith('"'):
@@ -74,7 +76,7 @@ def _regular_rows(lines: list[str], separator: str) -> int:
     """How many rows the separator cuts into the same number of fields."""
     rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     widths = Counter(len(row) for row in rows if row)
-    if separator == " " and any(mark in lines[len(lines) // 2] for mark in _SEPARATORS[:-1]):
+    if separator == " " and any(mark in "".join(lines[-2:]) for mark in _SEPARATORS[:-1]):
         return 0
     return max((n for width, n in widths.items() if width > 1), default=0)
 

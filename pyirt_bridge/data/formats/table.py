@@ -68,9 +68,20 @@ def from_grid(body: pd.DataFrame, top: Sequence[Sequence[Any]], name: str) -> Ta
     columns = [j for j, one in enumerate(header) if one or filled[j].any()]
     cells = body.iloc[slice(None) if rows.all() else rows, columns].reset_index(drop=True)
     cells.columns = pd.Index([header[j] or f"column {j + 1}" for j in columns])
+    _require_header(cells, name)
     if not header[columns[0]] and (row_names := typed(cells.iloc[:, 0])).is_unique:
         cells = cells.iloc[:, 1:].set_axis(pd.Index(row_names))
     return Table(cells, name, notes, untyped=True)
+
+
+def _require_header(cells: pd.DataFrame, name: str) -> None:
+    """Refuse names that are a row of answers. Items may be called 1, 2, 3 or A, B, C, though."""
+    names = list(cells.columns)
+    if names != sorted(names) and all(one in map(text, cells[one].unique()) for one in names):
+        raise DataError(
+            f"The column names of {name} ({listing(names)}) all recur below them. Add a row of "
+            "column names if the file has none, or delete the repeated header."
+        )
 
 
 def _filled(column: Column) -> Any:
