@@ -4,7 +4,7 @@ from pathlib import Path
 
 import typer
 
-from pyirt_bridge.cli.results import run_into
+from pyirt_bridge.cli.results import run_into, was_interrupted
 from pyirt_bridge.cli.running import Force, Jobs, Out, Quiet, running
 from pyirt_bridge.data.datasets import load_dataset
 from pyirt_bridge.studies.invariance.study import invariance_study
@@ -19,7 +19,8 @@ def demo(
         typer.echo("FIMS mathematics test (R package TAM): sex within each country\n")
         run_into(
             out / "invariance",
-            force,
+            # A demo that was killed in its second study had finished this one.
+            force or was_interrupted(out / "learning"),
             None,
             lambda folder: invariance_study(
                 load_dataset("fims"), group="sex", reference=1, by="country", checkpoint=folder
