@@ -79,12 +79,13 @@ def _conclusions(study: LearningStudy, fit: LearningFit) -> Iterator[str]:
     yield " ".join(_ranking(study._tables["comparison"], fit))
     if fit.specification.has_practice:
         yield " ".join(_practice(_rows(study, "parameters", fit)))
-    for row in records(_rows(study, "learners", fit)):
-        share, low, high = (f"{row[k]:.0%}" for k in ("share_positive", "conf_low", "conf_high"))
-        yield (
-            f"The model puts the share of people for whom {row['component']} gets easier at "
-            f"{share} (95% interval {low} to {high})."
-        )
+    shares = [
+        f"{row['share_positive']:.0%} for {row['component']} (95% interval {row['conf_low']:.0%} "
+        f"to {row['conf_high']:.0%})"
+        for row in records(_rows(study, "learners", fit))
+    ]
+    if shares:
+        yield f"The model puts the share of people who gain from practice at {in_words(shares)}."
     if len(correlations := _rows(study, "correlations", fit)):
         yield " ".join(_measures(correlations))
 

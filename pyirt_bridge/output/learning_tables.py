@@ -1,34 +1,16 @@
 """A learning study's tables, laid out as in Lozano, Embretson and Revuelta (2025)."""
 
-from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from pyirt_bridge.output.sources import best_model
-from pyirt_bridge.output.table import Table, interval, marked, number, p_value, records
+from pyirt_bridge.output.table import Table, interval, marked, number, records
 from pyirt_bridge.studies.learning import LearningStudy
 
-_SYMBOLS = {
-    "alpha": "α",
-    "eta": "η",
-    "delta": "δ",
-    "mu": "μ",
-    "sigma": "σ",
-    "variance": "σ²",
-    "correlation": "ρ",
-    "theta": "θ",
-    "ability_sd": "SD of θ",
-}
-_MEANINGS = {
-    "alpha": "initial difficulty",
-    "eta": "difficulty",
-    "delta": "practice effect (positive: easier with practice)",
-    "mu": "mean of a weight that varies by person",
-    "sigma": "its SD",
-    "variance": "its variance",
-    "correlation": "correlation between two such weights",
-}
+_SYMBOLS = {"theta": "θ", "eta": "η", "delta": "δ"}
+_POSTERIOR = {"EAP": "mean", "SD": "sd", "2.5%": "conf_low", "97.5%": "conf_high"}
 _RANGE = "(2.5%, 97.5%)"
 
 
@@ -36,24 +18,26 @@ def learning_tables(study: LearningStudy) -> list[Table]:
     """The best model's first. None of them has a row for a person."""
     tables, best = study._tables, best_model(study)
 
-    def of_model(name: str, folded: bool) -> Iterator[Table]:
-        yield _parameters(tables["parameters"][tables["parameters"]["model"] == name], folded)
-        if len(rows := tables["correlations"][tables["correlations"]["model"] == name]):
-            yield _measures(rows, folded)
+    def of_model(name: str) -> list[Table]:
+        parameters, correlations = (
+            tables[key][tables[key]["model"] == name] for key in ("parameters", "correlations")
+        )
+        own = [
+            _parameters(parameters, name, study.fits[name].specification.has_practice),
+            _other_parameters(parameters, name),
+            _within_model(correlations, name),
+            _of_eaps(correlations, name),
+        ]
+        return [replace(one, name=f"{one.name}_{name}", folded=name != best) for one in own]
 
     found = [
         _comparison(tables["comparison"]),
-        *of_model(best, False),
+        *of_model(best),
         _learners(tables["learners"]),
         _diagnostics(tables["diagnostics"]),
-        *(table for name in study.fits if name != best for table in of_model(name, True)),
+        *(table for name in study.fits if name != best for table in of_model(name)),
     ]
     return [table for table in found if table.rows]
-
-
-def _components(row: dict[Any, Any]) -> str:
-    labels = [row["component"], row.get("other_component")]
-    return ", ".join(str(label) for label in labels if not pd.isna(label))
 
 
 def _comparison(table: pd.DataFrame) -> Table:
@@ -78,48 +62,82 @@ def _comparison(table: pd.DataFrame) -> Table:
     return Table("comparison", "Goodness of fit.", ["Model", *columns], rows, 1, remark)
 
 
-def _parameters(table: pd.DataFrame, folded: bool) -> Table:
-    model = table["model"].iloc[0]
+def _posterior(row: dict[Any, Any]) -> list[str]:
+    return [number(row[column], 3) for column in _POSTERIOR.values()]
+
+
+def _parameters(table: pd.DataFrame, model: str, has_practice: bool) -> Table:
+    blocks = {"Difficulty η": ["eta", "mu"]}
+    if has_practice:
+        blocks = {"Initial difficulty α": ["alpha"], "Practice effect δ": ["delta", "mu"]}
+    remark = "A positive δ means that practice makes a component easier." * has_practice
+    if (table["parameter"] == "variance").any():
+        blocks["Variance between people σ²"] = ["variance"]
+        remark += " Where a weight has a variance, the estimate before it is its mean μ."
+    found = [
+        {row["component"]: _posterior(row) for row in records(table) if row["parameter"] in kinds}
+        for kinds in blocks.values()
+    ]
+    rows = [
+        [marked(component, table["converged"].all())]
+        + [cell for block in found for cell in block.get(component, [""] * len(_POSTERIOR))]
+        for component in found[0]
+    ]
+    columns = [(block, name) for block in blocks for name in _POSTERIOR]
+    caption = f"Posterior means (EAP), SDs and intervals of the {model}."
+    return Table("parameters", caption, ["Component", *columns], rows, 1, remark)
+
+
+def _other_parameters(table: pd.DataFrame, model: str) -> Table:
+    names = {"ability_sd": "SD of ability", "correlation": "Correlation of {} and {}"}
     rows = [
         [
-            _SYMBOLS[row["parameter"]],
-            marked(_components(row), row["converged"]),
-            *(number(row[name], 3) for name in ("mean", "sd", "conf_low", "conf_high", "rhat")),
-            number(row["ess_bulk"], 0),
+            marked(name.format(row["component"], row["other_component"]), row["converged"]),
+            *_posterior(row),
         ]
         for row in records(table)
+        if (name := names.get(row["parameter"]))
     ]
-    kinds = set(table["parameter"])
-    remark = " ".join(
-        f"{_SYMBOLS[kind]}: {text}." for kind, text in _MEANINGS.items() if kind in kinds
+    return Table("more", f"Further parameters of the {model}.", ["Parameter", *_POSTERIOR], rows)
+
+
+def _person_parameter(row: dict[Any, Any]) -> str:
+    return (
+        "θ" if row["parameter"] == "theta" else f"{_SYMBOLS[row['parameter']]} {row['component']}"
     )
-    columns = ["Parameter", "Component", "EAP", "SD", "2.5%", "97.5%", "R-hat", "ESS"]
-    caption = f"Posterior means (EAP), SDs and intervals of the {model}."
-    return Table(f"parameters_{model}", caption, columns, rows, 2, remark, folded)
 
 
-def _measures(table: pd.DataFrame, folded: bool) -> Table:
-    model = table["model"].iloc[0]
+def _within_model(table: pd.DataFrame, model: str) -> Table:
     rows = [
         [
-            f"{_SYMBOLS[row['parameter']]} {_components(row)}".strip(),
-            marked(row["measure"], row["converged"]),
+            *(_person_parameter(row), marked(row["measure"], row["converged"])),
             interval([row["estimate"], row["conf_low"], row["conf_high"]], 3, leading_zero=False),
             number(row["n_model"], 0),
-            *(number(row["r"], 3, leading_zero=False), p_value(row["p_value"])),
-            number(row["n"], 0),
         ]
         for row in records(table)
     ]
-    columns = [("Within the model", name) for name in (f"r {_RANGE}", "n")]
-    columns += [("Of the EAPs", name) for name in ("r", "p", "n")]
+    caption = f"Correlations with the external measures, estimated within the {model}."
+    columns = ["Parameter", "Measure", f"r {_RANGE}", "n"]
+    return Table("measures", caption, columns, rows, 2, "The conclusions rest on these.")
+
+
+def _of_eaps(table: pd.DataFrame, model: str) -> Table:
+    def starred(row: dict[Any, Any]) -> str:
+        r, stars = number(row["r"], 3, False), sum(row["p_value"] < level for level in (0.05, 0.01))
+        return f"{r} {'*' * stars}" if stars else r
+
+    rows = [
+        [marked(measure, own["converged"].all()), number(own["n"].iloc[0], 0)]
+        + [starred(row) for row in records(own)]
+        for measure, own in table.groupby("measure", sort=False)
+    ]
+    columns = ["Measure", "n", *dict.fromkeys(map(_person_parameter, records(table)))]
     remark = (
-        "Rely on the estimate within the model. The EAP of a weight borrows from ability, so it "
-        "correlates with measures that are related to ability alone."
+        "** p < .01, * p < .05. Do not conclude from these: the EAP of a weight borrows from "
+        "ability, so it correlates with measures that are related to ability alone."
     )
-    caption = f"Correlations of the {model}'s person parameters with the external measures."
-    headings: list[str | tuple[str, str]] = ["Parameter", "Measure", *columns]
-    return Table(f"correlations_{model}", caption, headings, rows, 2, remark, folded)
+    caption = f"Pearson correlations of the {model}'s EAPs with the external measures."
+    return Table("eap_correlations", caption, columns, rows, 1, remark)
 
 
 def _learners(table: pd.DataFrame) -> Table:

@@ -19,7 +19,9 @@ OWN_SCALES = "Each cohort has its own scale: differences between cohorts are no 
 def require(result: object, *kinds: type) -> None:
     if not isinstance(result, kinds):
         wanted = " or ".join(kind.__name__ for kind in kinds)
-        raise DataError(f"Pass a result of type {wanted} first, not a {type(result).__name__}.")
+        raise DataError(
+            f"The first argument must be of type {wanted}, not {type(result).__name__}."
+        )
 
 
 def solutions(result: IrtFit | InvarianceStudy, cohort: Any = None) -> dict[str, Solution]:
