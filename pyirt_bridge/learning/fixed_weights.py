@@ -17,7 +17,7 @@ from pyirt_bridge.learning.draws import Draws, chain_draws
 from pyirt_bridge.learning.model import BLOCK_VALUES, Model, blocks
 
 PROGRAM = "fixed_weights"
-_MOST_GRIDS = 5
+_MOST_NODES = 1000  # a grid this large is not refined further
 _TOLERATED_ERROR = 0.01  # in the log-likelihood of the whole sample, at any draw
 
 
@@ -42,13 +42,15 @@ def run_chain(model: Model, sampler: Sampler, chain: int) -> Draws:
     rng = np.random.default_rng([sampler.seed, chain])
     approximation = approximate(model)
     grid = Grid.fitting(model, approximation)
-    for _ in range(_MOST_GRIDS):
+    while True:
         data = stan_data(model, approximation, grid)
         start = starting_point(model, approximation, rng)
         output = sample_chain(PROGRAM, data, start, sampler, chain)
         draws, error = _with_abilities(model, grid, output, chain, rng)
         if error < _TOLERATED_ERROR:
             return draws
+        if len(grid.nodes) > _MOST_NODES:
+            break
         grid = grid.refined()
     raise StanError(
         f"The ability SD reaches {draws.sds.max():.0f}, too far to integrate over: these responses "

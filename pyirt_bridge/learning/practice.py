@@ -31,8 +31,10 @@ def practice_so_far(weights: Floats, position: Ints) -> Floats:
 
     `position` is forms x items, from 1, with 0 for an item that is not on the form.
     """
-    earlier = (position[:, None, :] > 0) & (position[:, None, :] < position[:, :, None])
-    return np.asarray(earlier @ weights)
+    order = np.argsort(position, axis=1)
+    given = weights[order] * (np.take_along_axis(position, order, axis=1) > 0)[..., None]
+    before = np.concatenate([np.zeros_like(given[:, :1]), given[:, :-1].cumsum(axis=1)], axis=1)
+    return np.take_along_axis(before, np.argsort(order, axis=1)[..., None], axis=1)
 
 
 def apply_curve(curve: Curve, so_far: Floats) -> Floats:

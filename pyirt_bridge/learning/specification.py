@@ -88,6 +88,11 @@ def specify(
         raise DataError(f"random= does not apply to the {kind}; use model='RW{kind}'.")
     if isinstance(ability_sd, str):
         choice("ability_sd", ability_sd, ["free"])
+        if not ((design.responses == 0).any(axis=1) & (design.responses == 1).any(axis=1)).any():
+            raise DataError(
+                "No person has both a right and a wrong answer, so the ability SD cannot be "
+                "estimated. Check the coding, or give ability_sd= a number."
+            )
     require_identified(design, kind in WITH_PRACTICE)
     return Specification(
         design=design,

@@ -116,6 +116,7 @@ ONCE = WEIGHTS.assign(rare=np.arange(14) == 3)
         ({"exponent": 0.5}, "go together"),
         ({"practice": lambda so_far: so_far + 1}, "must be 0 at no practice"),
         ({"interactions": ["turn", "add"]}, "two or more components"),
+        ({"data": DATA * 0, "ability_sd": "free"}, "No person has both"),
         ({"ability_sd": 0}, "ability_sd= must lie between"),
         ({"ability_sd": "Free"}, "Did you mean 'free'"),
         ({"priors": {"efect_sd": 1}}, "Did you mean 'effect_sd'"),
