@@ -2,6 +2,7 @@
 
 import atexit
 import multiprocessing
+import multiprocessing.util
 import os
 import signal
 import tempfile
@@ -16,6 +17,9 @@ _WORKER_VARIABLES = {
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
     "MKL_NUM_THREADS": "1",
+    # A roomier heap from the start spares mirt about a tenth of its time in garbage collection.
+    "R_NSIZE": "3M",
+    "R_VSIZE": "160M",
     # loky would take R's heap for a leak, and restart a warm worker.
     "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15",
 }
@@ -70,6 +74,13 @@ class Pool:
         self._stopped: set[str] = set()
         # Dropped while loky still stands, or it prints an error as the interpreter ends.
         atexit.register(self._idle.clear)
+        # A process of the user's own pool waits for its children before any atexit hook runs.
+        if multiprocessing.parent_process():
+            multiprocessing.util.Finalize(None, self._dismiss, exitpriority=100)
+
+    def _dismiss(self) -> None:
+        while self._idle:
+            self._idle.pop().kill()
 
     def call(self, job: str, function: Callable[..., Any], *arguments: Any) -> Any:
         """Run a function in a worker, and once more in a new one if that worker dies."""

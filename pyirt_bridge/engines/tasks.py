@@ -8,6 +8,7 @@ import contextvars
 import dataclasses
 import threading
 import uuid
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent import futures
 from contextlib import ExitStack, closing, contextmanager
@@ -181,6 +182,8 @@ def _perform[T](task: Task[T]) -> tuple[T, list[str]]:
 
 
 def _progress(label: str, total: int) -> Any:
+    # In a notebook without ipywidgets the bar is text, which is no cause for a warning.
+    warnings.filterwarnings("ignore", "IProgress not found")
     from tqdm.auto import tqdm
 
     # None leaves the bar out where nobody is watching.
