@@ -54,7 +54,7 @@ FITS = {
         group="group",
         invariance="full",
         priors={"guessing": ("beta", 5, 17), "slope": ("lognormal", 0.1, 0.5)},
-        tolerance=1e-3,
+        tolerance=1e-2,
     ),
     "fixed": lambda: pb.fit_irt(binary(n=200), items=NAMES, fixed=known_items()),
     "fixed in groups": lambda: pb.fit_irt(
@@ -63,7 +63,7 @@ FITS = {
     "omitted": lambda: pb.fit_irt(
         gaps(), group="group", invariance="full", omitted="wrong", not_presented=-7
     ),
-    "widened": lambda: pb.fit_irt(spread_out(), group="group", invariance="full"),
+    "widened": lambda: pb.fit_irt(spread_out(), group="group", invariance="full", tolerance=1e-2),
     "own controls": lambda: pb.fit_irt(
         binary(n=200), items=NAMES, nodes=21, theta_range=(-4, 5), max_cycles=5
     ),
@@ -125,9 +125,11 @@ def hostile():
     return data.assign(group=data["group"].map({"A": HOSTILE[0], "B": HOSTILE[2]}))
 
 
+# EM stops sooner, which makes these cases quick. The two sides must still agree to 1e-8.
+LOOSE = {"tolerance": 1e-2}
 STUDIES = {
     "cohorts": lambda: pb.invariance_study(
-        cohorts(), group="group", reference="B", by="year", n_anchors=2, not_anchors="q3"
+        cohorts(), group="group", reference="B", by="year", n_anchors=2, not_anchors="q3", **LOOSE
     ),
     "own anchors and odd labels": lambda: pb.invariance_study(
         hostile(), group="group", anchors=HOSTILE[2:6], step2_correction="holm", alpha=0.1
@@ -139,11 +141,12 @@ STUDIES = {
         n_anchors=2,
         priors={"slope": ("lognormal", 0, 0.5)},
         always_test_items=True,
+        **LOOSE,
     ),
 }
 SLOW_STUDIES = {
     "every type": lambda: pb.invariance_study(
-        mixed(), model=MIXED_TYPES, group="group", priors=GUESSING_PRIOR, tolerance=1e-3
+        mixed(), model=MIXED_TYPES, group="group", priors=GUESSING_PRIOR, **LOOSE
     ),
     "ordinal": lambda: pb.invariance_study(
         mixed(),
@@ -151,6 +154,7 @@ SLOW_STUDIES = {
         model={"q2": "2PL", "q4": "graded", "q5": "gpcm", "q6": "2PL", "q7": "graded"},
         group="group",
         n_anchors=2,
+        **LOOSE,
     ),
     "three Rasch groups": lambda: pb.invariance_study(
         binary("ABC", 300, missing=0.05),
@@ -159,8 +163,11 @@ SLOW_STUDIES = {
         reference="B",
         step1_correction="BH",
         omitted="wrong",
+        **LOOSE,
     ),
-    "widened": lambda: pb.invariance_study(spread_out(), group="group", always_test_items=True),
+    "widened": lambda: pb.invariance_study(
+        spread_out(), group="group", always_test_items=True, **LOOSE
+    ),
 }
 
 
@@ -217,6 +224,8 @@ def test_a_study_is_reproduced(studies, name):
 def test_a_harder_study_is_reproduced(name, tmp_path):
     study = SLOW_STUDIES[name]()
     assert_study_reproduced(study, run_exports([study], tmp_path)[0])
+    page = pb.report(study, tmp_path / "report.html").read_text(encoding="utf-8")
+    assert all(item_type in page for item_type in study.record.settings["model"].values())
 
 
 def test_a_fast_study_exports_the_same_script(studies, tmp_path):
