@@ -26,7 +26,8 @@ item_fit <- function(mirt, group, theta, controls) {
   } else {
     list(S_X2 = NA, df.S_X2 = NA, RMSEA.S_X2 = NA, p.S_X2 = NA)
   }
-  residual <- mirt::itemfit(mod, "infit", Theta = matrix(theta))
+  # An item that the group never saw comes back as NaN, with a warning that says no more.
+  residual <- suppressWarnings(mirt::itemfit(mod, "infit", Theta = matrix(theta)))
   data.frame(
     s_x2 = s_x2$S_X2, df = s_x2$df.S_X2, p_value = s_x2$p.S_X2, rmsea = s_x2$RMSEA.S_X2,
     n_complete = nrow(complete), mean_squares(residual)

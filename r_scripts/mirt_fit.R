@@ -40,7 +40,8 @@ run_mirt <- function(data, group, model, itemtype, invariance = NULL, ...) {
 # Runs `estimate` under the controls, with each limit on cycles in turn until it converges.
 converge <- function(controls, at_maximum, estimate) {
   expected <- paste(c("EM cycles terminated", if (at_maximum) "converged immediately"), collapse = "|")
-  for (cycles in controls$cycles) {
+  # mirt's bookkeeping grows with the limit, and from the maximum one cycle is the rule.
+  for (cycles in c(if (at_maximum) min(10, controls$cycles), controls$cycles)) {
     mod <- withCallingHandlers(
       estimate(
         quadpts = controls$nodes, TOL = controls$tolerance,

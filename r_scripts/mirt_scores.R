@@ -5,12 +5,20 @@ group_model <- function(mod, group) {
   if (mod@Data$ngroups == 1) return(mod)
   mod@Data$data <- sweep(mod@Data$data, 2, mod@Data$mins)
   mod@Data$mins[] <- 0L
-  mirt::extract.group(mod, group)
+  alone <- mirt::extract.group(mod, group)
+  # Its round trip through probabilities moves guessing in the last digit, and scores by 1e-7.
+  for (j in seq_len(mod@Data$nitems)) {
+    alone@ParObjects$pars[[j]]@par <- mirt::extract.item(mod, j, group)@par
+  }
+  alone
 }
 
+# Never on the multigroup fit: there WLE takes each row's missing items from another row.
 # `patterns` counts categories from 0, with -1 for no answer.
 score_group <- function(mod, group, patterns, controls, ...) {
   mod <- group_model(mod, group)
+  # mirt fails on a lone pattern, so that gets company; callers drop the extra rows.
+  if (all(t(patterns) == patterns[1, ])) patterns <- rbind(patterns, 0L, 1L)
   mirt::fscores(
     mod, response.pattern = sweep(as_responses(patterns), 2, mod@Data$mins, "+"),
     # Twice the nodes of the fit, as in mirt's defaults (121 and 61).
@@ -20,11 +28,9 @@ score_group <- function(mod, group, patterns, controls, ...) {
 }
 
 score_patterns <- function(mirt, group, patterns, method, controls) {
-  # mirt treats a lone row differently, so it gets company.
   rows <- seq_len(nrow(patterns))
-  padded <- patterns[if (nrow(patterns) == 1) c(1, 1) else rows, ]
   scores <- withCallingHandlers(
-    score_group(unserialize(mirt), group, padded, controls, method = method),
+    score_group(unserialize(mirt), group, patterns, controls, method = method),
     # The row numbers in this warning would mean nothing to the user, so they become a column.
     warning = function(w) {
       if (grepl("failed to converge", conditionMessage(w))) invokeRestart("muffleWarning")
@@ -39,10 +45,8 @@ plausible_values <- function(mirt, patterns, draws, seed, controls) {
   set.seed(seed)
   lapply(seq_along(patterns), function(g) {
     if (is.null(patterns[[g]])) return(NULL)
-    n <- nrow(patterns[[g]])
-    padded <- patterns[[g]][if (n == 1) c(1, 1) else seq_len(n), ]
-    values <- score_group(mod, g, padded, controls, plausible.draws = draws)
-    matrix(unlist(values), ncol = draws)[seq_len(n), , drop = FALSE]
+    values <- score_group(mod, g, patterns[[g]], controls, plausible.draws = draws)
+    matrix(unlist(values), ncol = draws)[seq_len(nrow(patterns[[g]])), , drop = FALSE]
   })
 }
 

@@ -29,13 +29,17 @@ class Controls:
     max_cycles: int | None = None
     fast: bool = False
 
+    @property
+    def cycle_limits(self) -> list[int]:
+        """Tried in turn."""
+        return [self.max_cycles] if self.max_cycles else [MIRT_CYCLES, MOST_CYCLES]
+
     def for_r(self) -> dict[str, Any]:
-        cycles = [self.max_cycles] if self.max_cycles else [MIRT_CYCLES, MOST_CYCLES]
         return {
             "nodes": self.nodes,
             "range": self.theta_range,
             "tolerance": self.tolerance,
-            "cycles": cycles,
+            "cycles": self.cycle_limits,
         }
 
     def share_off_grid(self, distributions: Iterable[tuple[float, float]]) -> float:

@@ -22,7 +22,7 @@ def curve_table(solution: Solution, of: str, theta: Any) -> pd.DataFrame:
     if not len(theta):
         raise DataError("theta= is empty; give at least one value.")
     found = run([solution.task("item_curves", theta=theta)], label="Curves")[0]
-    groups = [found[sample.mirt_number(g) - 1] for g in range(len(sample.groups))]
+    groups = [found[sample.mirt_numbers[g] - 1] for g in range(len(sample.groups))]
     if of == "category":
         return _categories(solution, groups, theta)
     values = {

@@ -25,7 +25,7 @@ def effect_size_tables(solution: Solution, scores: Floats) -> dict[str, pd.DataF
     tasks = [
         solution.task(
             "effect_sizes",
-            focal=sample.mirt_number(g),
+            focal=sample.mirt_numbers[g],
             theta=scores[sample.rows(g), 0],
             controls=controls,
         )

@@ -80,10 +80,10 @@ def item_table(solution: Solution, classical: bool, level: float) -> pd.DataFram
 
 def _classical(solution: Solution, rows: pd.DataFrame) -> pd.DataFrame:
     """The same rows as discrimination and difficulty."""
-    model, keys = solution.model, ["group", "item", "name"]
+    model = solution.model
     renamed = rows.assign(name=rows["name"].replace("a1", "a").str.replace("d", "b"))
     answer = run([solution.task("classical_parameters")], label="Parameters")[0]
-    found = model.overrides(renamed)[keys].merge(answer, on=keys, how="left").set_axis(rows.index)
+    found = answer.iloc[model.rows_in(answer, renamed)].set_axis(rows.index)
     errors = found["se"].where(rows["std_error"].notna())
     # mirt 1.46.1 gives a partial credit item's first difficulty the error of another quantity.
     for at in rows.index[rows["name"].eq("d1") & rows["std_error"].notna()]:

@@ -14,7 +14,7 @@ from pyirt_bridge.engines.r_session import call_r
 from pyirt_bridge.engines.tasks import Task, r_task, run
 from pyirt_bridge.irt.controls import MIRT_CYCLES, MOST_CYCLES, OFF_GRID_LIMIT, Controls
 from pyirt_bridge.irt.maximum import Likelihood
-from pyirt_bridge.irt.model import GROUP_ITSELF, MEAN, VARIANCE, Model
+from pyirt_bridge.irt.model import MEAN, VARIANCE, Model
 from pyirt_bridge.irt.sample import for_mirt
 from pyirt_bridge.irt.screening import require_estimable
 
@@ -83,7 +83,8 @@ class Solution:
         return found
 
     def suspect_keys(self) -> list[str]:
-        falling = self.parameters.query("name == 'a1' and value < 0")["item"].unique()
+        item, name, value = (self.parameters[c].to_numpy() for c in ("item", "name", "value"))
+        falling = np.unique(item[(name == "a1") & (value < 0)])
         names = listing(self.model.sample.items[j] for j in falling)
         return [f"The slope of {names} is negative: check the scoring key."] if names else []
 
@@ -116,15 +117,19 @@ def require_parameter_count(found: float, expected: int) -> None:
 
 
 def _estimate(model: Model, standard_errors: bool) -> tuple[Controls, dict[str, Any]]:
+    """Settle the grid first: running on is slow, and in vain on a grid that is too narrow."""
+    limits = model.controls.cycle_limits
     while True:
-        fields = _estimate_on_grid(model, standard_errors)
-        wider = model.controls.widened(_distributions(fields["parameters"]))
-        if wider is None:
+        fields = _estimate_once(model, standard_errors, limits[0])
+        if wider := model.controls.widened(_distributions(fields["parameters"])):
+            model = dataclasses.replace(model, controls=wider)
+        elif fields["statistics"]["converged"] or len(limits) == 1:
             return model.controls, fields
-        model = dataclasses.replace(model, controls=wider)
+        else:
+            limits = limits[1:]
 
 
-def _estimate_on_grid(model: Model, standard_errors: bool) -> dict[str, Any]:
+def _estimate_once(model: Model, standard_errors: bool, cycles: int) -> dict[str, Any]:
     sample, layout = model.sample, model.layout
     start = None
     if model.controls.fast and model.fast_applies:
@@ -133,9 +138,9 @@ def _estimate_on_grid(model: Model, standard_errors: bool) -> dict[str, Any]:
     answer = call_r(
         "fit_mirt",
         data=for_mirt(sample.scored[sample.used]),
-        group=np.argsort(sample.mirt_order)[sample.membership[sample.used]] + 1,
+        group=sample.mirt_numbers[sample.membership[sample.used]],
         itemtype=sample.item_types,
-        controls=model.controls.for_r(),
+        controls=model.controls.for_r() | {"cycles": cycles},
         equal=np.array(model.equal, dtype=int) + 1,
         free_groups=model.frees_groups,
         priors=model.prior_rows(),
@@ -145,13 +150,15 @@ def _estimate_on_grid(model: Model, standard_errors: bool) -> dict[str, Any]:
     )
     statistics = {name: float(value[0]) for name, value in answer["statistics"].items()}
     require_parameter_count(statistics["n_parameters"], model.n_parameters)
-    keys = ["group", "item", "name"]
-    found = model.overrides(layout)[keys].merge(answer["parameters"], on=keys, how="left")
+    found = answer["parameters"]
+    rows = model.rows_in(found, layout)
     trusted = statistics["second_order"] == 1
     return {
         "mirt": answer["mirt"],
         "parameters": layout.assign(
-            value=found["value"], column=found["column"].fillna(1).astype(int) - 1
+            # mirt's acceleration moves even a fixed value in its last digit.
+            value=layout["value"].mask(layout["unknown"] >= 0, found["value"].to_numpy()[rows]),
+            column=np.nan_to_num(found["column"].to_numpy()[rows], nan=1).astype(int) - 1,
         ),
         "vcov": answer["vcov"] if trusted else np.full(answer["vcov"].shape, np.nan),
         "statistics": statistics,
@@ -160,6 +167,6 @@ def _estimate_on_grid(model: Model, standard_errors: bool) -> dict[str, Any]:
 
 
 def _distributions(parameters: pd.DataFrame) -> list[tuple[float, float]]:
-    rows = parameters[parameters["item"] == GROUP_ITSELF]
-    means, variances = (rows["value"][rows["name"] == name].tolist() for name in (MEAN, VARIANCE))
+    names, values = parameters["name"].to_numpy(), parameters["value"].to_numpy()
+    means, variances = (values[names == name].tolist() for name in (MEAN, VARIANCE))
     return list(zip(means, variances, strict=True))

@@ -1,6 +1,7 @@
 """One test of equality across groups for each item."""
 
 import dataclasses
+import math
 from collections.abc import Sequence
 from itertools import batched
 from typing import Any
@@ -10,6 +11,7 @@ import pandas as pd
 
 from pyirt_bridge.core.errors import DataError
 from pyirt_bridge.core.options import choice, listing
+from pyirt_bridge.engines.processes import usable_cores
 from pyirt_bridge.engines.r_session import call_r
 from pyirt_bridge.engines.tasks import Task, run, run_r
 from pyirt_bridge.irt.estimates import labelled
@@ -21,7 +23,7 @@ from pyirt_bridge.irt.screening import first_gap, require_link
 
 CORRECTIONS = ("none", "bonferroni", "holm", "hochberg", "hommel", "BH", "BY")
 # A refit from the maximum is so quick that sending it the baseline would dominate.
-_FAST_BATCH = 7
+_FAST_BATCH = 15
 
 
 def item_tests(
@@ -103,7 +105,9 @@ def _wald(solution: Solution, tests: list[dict[str, Any]]) -> pd.DataFrame:
 
 
 def _refits(solution: Solution, tests: list[dict[str, Any]]) -> pd.DataFrame:
-    size = _FAST_BATCH if _starts_at_maximum(solution) else 1
+    size = 1
+    if _starts_at_maximum(solution):
+        size = min(_FAST_BATCH, math.ceil(len(tests) / usable_cores()))
     tasks = [Task(_refit, {"solution": solution, "tests": batch}) for batch in batched(tests, size)]
     found: list[pd.DataFrame] = run(tasks, label="Testing items")
     return pd.concat(found, ignore_index=True)

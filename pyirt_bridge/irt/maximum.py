@@ -8,7 +8,7 @@ from pyirt_bridge.irt.item_types import logistic
 from pyirt_bridge.irt.model import Model
 
 # In standard errors, since the search runs in whitened parameters.
-_GRADIENT_TOLERANCE = 5e-4
+_GRADIENT_TOLERANCE = 1e-3
 _LARGEST_ESTIMATE = 25
 
 
@@ -30,13 +30,14 @@ class _Group:
         slopes, intercepts, mean, log_variance = values[:-2:2], values[1:-2:2], *values[-2:]
         logits = np.outer(slopes, self.theta) + intercepts[:, None]
         z = (self.theta - mean) * np.exp(-log_variance / 2)
-        joint = np.multiply.outer(self.correct @ slopes, self.theta)
-        joint -= self.seen @ np.logaddexp(0, logits) + (z**2 + log_variance) / 2
+        # Nodes × patterns in memory: sums over the nodes then run along whole rows.
+        joint = np.multiply.outer(self.theta, self.correct @ slopes).T
+        joint -= (np.logaddexp(0, logits).T @ self.seen.T).T + (z**2 + log_variance) / 2
         peak = joint.max(axis=1)
         joint -= peak[:, None]
         np.exp(joint, out=joint)
         total = joint.sum(axis=1)
-        joint /= total[:, None]
+        joint *= (1 / total)[:, None]
         log_lik = self.counts @ (np.log(total) + peak + self.correct @ intercepts)
         group_scores = np.column_stack([z * np.exp(-log_variance / 2), (z**2 - 1) / 2])
         return float(log_lik), joint, logistic(logits), group_scores

@@ -80,6 +80,8 @@ class Model:
 
     def prior_rows(self) -> pd.DataFrame | None:
         """A row for each estimated item parameter that has a prior, as the R scripts take them."""
+        if not self.priors:
+            return None
         layout = self.layout.query("group == 0 and item >= 0 and unknown >= 0")
         rows = [
             (item + 1, name, _DISTRIBUTIONS[kind(name)][prior[0]], *prior[1:])
@@ -91,10 +93,24 @@ class Model:
 
     def overrides(self, layout: pd.DataFrame) -> pd.DataFrame:
         """Rows of a layout, as the R scripts take them."""
-        numbers = np.argsort(self.sample.mirt_order) + 1
-        return layout[["name", "value"]].assign(
-            group=numbers[layout["group"]], item=layout["item"] + 1, est=layout["unknown"] >= 0
+        return pd.DataFrame(
+            self._mirt_keys(layout)
+            | {"value": layout["value"].to_numpy(), "est": layout["unknown"].to_numpy() >= 0}
         )
+
+    def rows_in(self, from_r: pd.DataFrame, layout: pd.DataFrame) -> list[int]:
+        """Where each row of a layout stands in a table of parameters from the R scripts."""
+        wanted = self._mirt_keys(layout)
+        found = zip(*(from_r[key].tolist() for key in wanted), strict=True)
+        row_of = {key: row for row, key in enumerate(found)}
+        return [row_of[key] for key in zip(*wanted.values(), strict=True)]
+
+    def _mirt_keys(self, layout: pd.DataFrame) -> dict[str, Any]:
+        return {
+            "group": self.sample.mirt_numbers[layout["group"].to_numpy()],
+            "item": layout["item"].to_numpy() + 1,
+            "name": layout["name"].tolist(),
+        }
 
 
 def number_unknowns(layout: pd.DataFrame) -> pd.DataFrame:

@@ -11,7 +11,8 @@ from pyirt_bridge.irt.estimates import labelled
 from pyirt_bridge.irt.estimation import Solution
 from pyirt_bridge.irt.scores import by_person
 
-_STRONG_Q3 = 0.2
+# Far below zero too: two near copies can capture the factor, and their residuals then oppose.
+_USUAL_Q3 = (-0.5, 0.2)
 _BEYOND_CHANCE = 4
 
 
@@ -19,7 +20,7 @@ def _for_each_group(solution: Solution, name: str, scores: Floats, **arguments: 
     sample = solution.model.sample
     tasks = [
         solution.task(
-            name, group=sample.mirt_number(g), theta=scores[sample.rows(g), 0], **arguments
+            name, group=sample.mirt_numbers[g], theta=scores[sample.rows(g), 0], **arguments
         )
         for g in range(len(sample.groups))
     ]
@@ -60,7 +61,7 @@ def q3_table(solution: Solution, scores: Floats) -> pd.DataFrame:
             "n": n.astype(int),
             "q3": q3,
             "q3_adjusted": excess,
-            "strong": (excess > _STRONG_Q3) & (excess * np.sqrt(n) > _BEYOND_CHANCE),
+            "strong": ~excess.between(*_USUAL_Q3) & (excess.abs() * np.sqrt(n) > _BEYOND_CHANCE),
         }
         tables.append(pd.DataFrame(columns))
     return pd.concat(tables, ignore_index=True)

@@ -43,10 +43,10 @@ class Sample:
     @cached_property
     def used(self) -> Bools:
         """Rows with a group and at least one answer."""
-        return np.array((self.membership >= 0) & self.responses.answered.any(axis=1), dtype=bool)
+        return (self.membership >= 0) & self.responses.answered.any(axis=1)
 
     def rows(self, group: int) -> Bools:
-        return self.used & (self.membership == group)
+        return self.used & np.equal(self.membership, group)
 
     @property
     def sizes(self) -> Ints:
@@ -89,8 +89,10 @@ class Sample:
         """Positions in `groups` as mirt numbers them: the reference first."""
         return sorted(range(len(self.groups)), key=lambda g: g != self.reference)
 
-    def mirt_number(self, group: int) -> int:
-        return self.mirt_order.index(group) + 1
+    @property
+    def mirt_numbers(self) -> Ints:
+        """Each group's number in R."""
+        return np.argsort(self.mirt_order) + 1
 
     def take(self, rows: Any = slice(None), columns: Any = slice(None)) -> Self:
         """Some people and items. Groups that are left empty go, except the reference."""

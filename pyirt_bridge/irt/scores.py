@@ -49,7 +49,7 @@ def estimate_scores(
 def _scoring(solution: Solution, group: int, steps: Floats, method: str) -> Any:
     return solution.task(
         "score_patterns",
-        group=solution.model.sample.mirt_number(group),
+        group=solution.model.sample.mirt_numbers[group],
         patterns=for_mirt(steps),
         method=method,
         controls=solution.model.controls.for_r(),

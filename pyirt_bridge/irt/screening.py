@@ -93,9 +93,8 @@ def require_no_derived_item(sample: Sample) -> None:
         nearest = [k for k in np.argsort(-closeness[j]) if k != j][:_MOST_PARTS]
         source = "the total of the other items" if _cut_from_total(values, j) else ""
         for count in range(1, len(nearest) + 1):
-            if _is_function(values[:, j], values[:, nearest[:count]]):
+            if not source and _is_function(values[:, j], values[:, nearest[:count]]):
                 source = listing(sample.items[k] for k in sorted(nearest[:count]))
-                break
         if source:
             raise DataError(
                 f"Item {listing([sample.items[j]])} is determined by {source}, as a copy or a "

@@ -54,7 +54,7 @@ def _table_notes(name: str, table: pd.DataFrame) -> Iterator[str]:
         )
         yield f"M2 is left out for {what}. {first['reason']}"
     if name == "local_dependence":
-        worst = table.sort_values("q3").iloc[-1]
+        worst = table.sort_values("q3", key=abs).iloc[-1]
         yield (
             f"In group {listing([first['group']])}, {len(table)} pair(s) of items depend strongly "
             f"on each other, most of all {listing([worst['item'], worst['other_item']])} (Q3 "
