@@ -7,6 +7,7 @@ with every start of a notebook.
 
 import dataclasses
 import dis
+import functools
 import hashlib
 import importlib.util
 import io
@@ -24,6 +25,7 @@ from pyirt_bridge.engines.tools import PACKAGE
 
 _LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
 _BOOKKEEPING = {"__dict__", "__weakref__", "_abc_impl", "__firstlineno__", "__slotnames__"}
+_CACHED = type(functools.cache(int))
 _registry_lock = threading.Lock()
 
 
@@ -50,7 +52,7 @@ def pack(value: object, name: str) -> Parcel:
             for module in added:
                 cloudpickle.register_pickle_by_value(module)
             try:
-                return Parcel(cloudpickle.dumps(value), digest)
+                return Parcel(_pickled(value), digest)
             finally:
                 for module in added:
                     cloudpickle.unregister_pickle_by_value(module)
@@ -59,6 +61,25 @@ def pack(value: object, name: str) -> Parcel:
             f"{name} cannot be sent to a worker ({error}). Create open files, connections and "
             "locks inside the function that uses them."
         ) from error
+
+
+def _pickled(value: object) -> bytes:
+    import cloudpickle
+
+    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+        def reducer_override(self, part: Any) -> Any:
+            # A cached function would go by its name, which a worker cannot look up in a notebook.
+            if isinstance(part, _CACHED) and not _is_library(part.__module__):
+                return _cached, (part.__wrapped__, part.cache_parameters())
+            return super().reducer_override(part)
+
+    file = io.BytesIO()
+    Pickler(file).dump(value)
+    return file.getvalue()
+
+
+def _cached(function: Any, options: dict[str, Any]) -> Any:
+    return functools.lru_cache(**options)(function)
 
 
 class _Reader:
@@ -88,7 +109,8 @@ class _Reader:
             counts = value.co_argcount, value.co_kwonlyargcount, value.co_flags
             return value.co_code, value.co_consts, value.co_exceptiontable, names, counts
         if not isinstance(value, FunctionType | ModuleType | type):
-            return getattr(value, "__dict__", {}).get("__wrapped__") if callable(value) else None
+            # In a list, since pickle does not ask again about the very object that it is given.
+            return [value.__wrapped__] if isinstance(value, _CACHED) else None
         if id(value) in self._seen:
             return self._seen[id(value)][0]
         self._seen[id(value)] = len(self._seen), value
