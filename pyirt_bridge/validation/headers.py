@@ -30,6 +30,7 @@ _ALIASES = {
     "g": ("guessing",),
     "d": ("intercept",),
     "p": ("p_value",),
+    "se": ("std_error",),
     "x2": ("statistic",),
     "χ2": ("statistic",),
     "eap": _MAIN,
@@ -74,7 +75,7 @@ def companion(ours: pd.DataFrame, column: Hashable, role: str) -> Hashable | Non
         shared = ["std_error", "sd"]
     else:
         own, shared = [f"{column}_{role}"], [f"conf_{role}"]
-    is_main = column == next((name for name in (*_MAIN, "theta") if name in ours), None)
+    is_main = column == next((name for name in _MAIN if name in ours), None)
     return next((name for name in own + shared * is_main if name in ours), None)
 
 
@@ -99,7 +100,7 @@ def read_headers(
         if isinstance(found, Target):
             targets[header], before = found, dataclasses.replace(found, role="value")
         else:
-            targets[header], before = f"{found} Name ours in columns=, or None to skip it.", None
+            targets[header], before = f"{found} columns= can translate or skip it.", None
     return keys, targets
 
 

@@ -93,7 +93,7 @@ class Matcher:
         for column, label in wanted:
             if not self.labels.rows(column, label).any():
                 known = self.ours[column].dropna().unique()
-                return f"{unknown(str(column), label, known)} Name ours in labels=."
+                return f"{unknown(str(column), label, known)} labels= can translate it."
         return "None of our rows has these labels together."
 
 

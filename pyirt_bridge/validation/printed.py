@@ -8,7 +8,7 @@ _SPELLINGS = str.maketrans("−–—‐‑⁻⁰¹²³⁴⁵⁶⁷⁸⁹[]≤�
 _NOTHING = {"", "-", "--", ".", "na", "n/a", "nan"}
 # A thin space groups thousands too. No group follows a leading zero: 0,702 is no 702.
 _DIGITS = r"(?:(?:[1-9]\d{0,2}(?:[,\u2009\u202f]\d{3})+|\d+)(?:\.\d+)?|\.\d+)"
-_NUMBER = rf"[-+]?{_DIGITS}(?:[eE][-+]?\d+)?%?"
+_NUMBER = rf"[-+]?{_DIGITS}(?:[eE](?:-\d{{1,3}}|\+?\d\d?))?%?"
 _PAIR = rf"(?P<low>{_NUMBER}) ?(?:[,;-]|to) ?(?P<high>{_NUMBER})"
 _FORMS = [
     re.compile(form)

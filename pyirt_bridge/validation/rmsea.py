@@ -16,8 +16,6 @@ def noncentralities(m2: float, df: float, level: float) -> tuple[float, float]:
 
 def rmsea(m2: float, df: float, n: float, level: float = 0.95) -> tuple[float, float, float]:
     """The estimate and its limits. With several groups, `n` counts them all."""
-    estimate, low, high = (
-        math.sqrt(excess / (df * (n - 1)))
-        for excess in (max(m2 - df, 0), *noncentralities(m2, df, level))
-    )
-    return estimate, low, high
+    # mirt divides the estimate by n - 1, and the limits by n.
+    low, high = (math.sqrt(limit / (df * n)) for limit in noncentralities(m2, df, level))
+    return math.sqrt(max(m2 - df, 0) / (df * (n - 1))), low, high

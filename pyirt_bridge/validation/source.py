@@ -50,7 +50,7 @@ def pasted(text: str) -> pd.DataFrame:
     """Columns may be set apart by tabs, bars, two or more spaces, commas or semicolons."""
     lines = [line for line in textwrap.dedent(text).splitlines() if line.strip(" |:-=\t")]
     if lines and lines[0].startswith("|"):
-        lines = [line.strip().strip("|").replace("|", "\t") for line in lines]
+        lines = [line.strip()[1:].removesuffix("|").replace("|", "\t") for line in lines]
     elif "\t" not in text and lines and "  " in lines[0].strip():
         lines = [re.sub(" {2,}", "\t", line.rstrip()) for line in lines]
     with tempfile.TemporaryDirectory() as folder:
