@@ -11,7 +11,6 @@ from pyirt_bridge.output import learning_plots
 from pyirt_bridge.output.comparison_plot import plot_comparison
 from pyirt_bridge.output.contents import Contents, Picture, counted, in_words
 from pyirt_bridge.output.learning_tables import learning_tables
-from pyirt_bridge.output.sources import best_model
 from pyirt_bridge.output.table import number, records
 from pyirt_bridge.studies.learning import LearningStudy
 
@@ -37,7 +36,7 @@ _TAIL = 0.025
 
 
 def learning_contents(study: LearningStudy) -> Contents:
-    fit = study.fits[best_model(study)]
+    fit = study.fits[study._best]
     return Contents(
         title=study._title(),
         record=study.record,

@@ -5,7 +5,6 @@ from typing import Any
 
 import pandas as pd
 
-from pyirt_bridge.output.sources import best_model
 from pyirt_bridge.output.table import Table, interval, marked, number, records
 from pyirt_bridge.studies.learning import LearningStudy
 
@@ -16,7 +15,7 @@ _RANGE = "(2.5%, 97.5%)"
 
 def learning_tables(study: LearningStudy) -> list[Table]:
     """The best model's first. None of them has a row for a person."""
-    tables, best = study._tables, best_model(study)
+    tables, best = study._tables, study._best
 
     def of_model(name: str) -> list[Table]:
         parameters, correlations = (

@@ -52,16 +52,10 @@ def titled(name: object, converged: bool, width: int = 24) -> str:
     return "\n".join(filter(None, [text(name, width), "" if converged else UNCONVERGED]))
 
 
-def best_model(study: LearningStudy) -> str:
-    """The best by LOO among those that converged, if any did."""
-    ranked = study._tables["comparison"].sort_values(["converged", "elpd_loo"])
-    return str(ranked["model"].iloc[-1])
-
-
 def learning_fit(result: LearningFit | LearningStudy, model: str | None) -> LearningFit:
     require(result, LearningFit, LearningStudy)
     if isinstance(result, LearningStudy):
-        return result.fits[choice("model", model or best_model(result), result.fits)]
+        return result.fits[choice("model", model or result._best, result.fits)]
     if model is not None:
         raise DataError("model= picks one of a study's fits; leave it out for a single fit.")
     return result

@@ -47,6 +47,12 @@ class LearningStudy(Study):
     def fits(self) -> dict[str, LearningFit]:
         return dict(self._fits)
 
+    @property
+    def _best(self) -> str:
+        """The best model by LOO among those that converged, if any did."""
+        ranked = self._tables["comparison"].sort_values(["converged", "elpd_loo"])
+        return str(ranked["model"].iloc[-1])
+
     def _title(self) -> str:
         design = next(iter(self._fits.values())).specification.design
         return f"Learning study: {design.size}"
@@ -56,7 +62,7 @@ class LearningStudy(Study):
         yield order_sentence(self._tables["order"])
         shown = ["model", "elpd_loo", "p_loo", "elpd_diff", "se_diff", "p_post", "converged"]
         yield f"Comparison, leaving out a {comparison['unit'].iloc[0]}", comparison[shown]
-        best = comparison.sort_values(["converged", "elpd_loo"])["model"].iloc[-1]
+        best = self._best
         parameters = brief_parameters(self._fits[best].summary()).drop(columns="model")
         standing = "the best by LOO" + ("" if comparison["converged"].all() else " that converged")
         yield f"{best}, {standing if self._fits[best].converged else 'NOT CONVERGED'}", parameters
