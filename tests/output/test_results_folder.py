@@ -1,5 +1,6 @@
 """The command line's output folder: what is written, kept, replaced and resumed."""
 
+import importlib
 import signal
 import subprocess
 import sys
@@ -102,6 +103,25 @@ def test_a_folder_that_cannot_be_written_fails_before_the_work(tmp_path):
     for out in ("file", "file/out", "blocked"):
         with pytest.raises(pb.DataError, match="cannot be written"):
             run_into(tmp_path / out, True, None, never)
+
+
+def test_a_demo_killed_in_its_second_study_resumes(
+    invariance, tmp_path, monkeypatch, without_figures
+):
+    def killed(*_, **__):
+        raise Killed
+
+    module = importlib.import_module("pyirt_bridge.cli.demo")
+    monkeypatch.setattr(module, "load_dataset", str)
+    monkeypatch.setattr(module, "invariance_study", lambda *_, **__: invariance)
+    monkeypatch.setattr(module, "learning_study", killed)
+    with pytest.raises(Killed):
+        module.demo(tmp_path)
+    monkeypatch.setattr(module, "learning_study", module.invariance_study)
+    module.demo(tmp_path)
+    assert visible(tmp_path / "learning") == files_of(invariance)
+    with pytest.raises(pb.DataError, match="--force"):
+        module.demo(tmp_path)
 
 
 KILLED_WHILE_WRITING = """
