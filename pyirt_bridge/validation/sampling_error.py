@@ -32,9 +32,9 @@ def standard_error(row: dict[Hashable, Any], column: Hashable, ess: float | None
     if f"{column}_mcse" in row:
         error = row[f"{column}_mcse"]
     elif (bulk := row.get("ess_bulk", ess)) is not None:
-        error = _per_draw(row, column) / math.sqrt(
-            row.get("ess_tail", bulk) if column in ("conf_low", "conf_high") else bulk
-        )
+        # Stan's draws alternate about the centre, which helps a mean and no measure of spread.
+        effective = bulk if column == "mean" else min(bulk, row.get("ess_tail", bulk))
+        error = _per_draw(row, column) / math.sqrt(effective)
     else:
         error = 0.0
     return float(error) if math.isfinite(error) else 0.0

@@ -136,7 +136,7 @@ def check_table(
     if needs_ess and ess is None:
         notes.append(
             "No Monte Carlo error was allowed, since this table has no effective sample size. "
-            "Pass ess=, such as min_ess_bulk from the fit's diagnostics."
+            "Pass ess=, the lower of min_ess_bulk and min_ess_tail in the fit's diagnostics."
         )
     settings = {"on": list(keys.values()), "tolerance": matcher.extra, "ess": ess}
     return TableCheck(

@@ -44,7 +44,7 @@ def test_another_seed_agrees_and_another_sample_does_not():
     def tables(sample, seed):
         data = pb.simulate_learning(weights, effects, n_people=200, seed=sample)
         fit = pb.fit_learning(data, weights, seed=seed)
-        return fit.diagnostics()["min_ess_bulk"].item(), [
+        return fit.diagnostics()[["min_ess_bulk", "min_ess_tail"]].min(axis=None), [
             (fit.summary(), ["parameter", "component", "mean", "sd", "conf_low", "conf_high"]),
             (fit.waic(), ["elpd_waic", "p_waic", "waic"]),
             (fit.ppc(), ["or_replicated", "or_replicated_sd", "p_post"]),
@@ -55,5 +55,5 @@ def test_another_seed_agrees_and_another_sample_does_not():
         for (table, _), (other, columns) in zip(ours, tables(sample, 2)[1], strict=True):
             options = {} if "ess_bulk" in table else {"ess": ess}
             found = pb.check_table(table, other[columns].round(4), **options)
-            print((found.cells()["difference"].abs() / found.cells()["tolerance"]).max())
+            print(found.cells().eval("abs(difference) / tolerance").max(), "of the tolerance")
             assert found.agrees is agrees, found
