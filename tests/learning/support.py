@@ -142,8 +142,7 @@ def rscript(script, *arguments):
     """Run one of this folder's R scripts in a plain R process."""
     path = Path(__file__).with_name(script)
     command = [tools.r_home() / "bin" / "Rscript", path, *map(str, arguments)]
-    done = subprocess.run(
-        command, env=os.environ | tools.r_environment(), capture_output=True, text=True
-    )
+    variables = os.environ | tools.r_environment() | {"OMP_NUM_THREADS": "1"}
+    done = subprocess.run(command, env=variables, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr[-3000:]
     return done.stdout
