@@ -11,6 +11,7 @@ from collections.abc import Callable
 from typing import Any
 
 from pyirt_bridge.core.errors import RError
+from pyirt_bridge.engines.tools import temporary_root
 
 _IDLE_SECONDS = 600
 _WORKER_VARIABLES = {
@@ -43,7 +44,9 @@ class _Worker:
     def __init__(self) -> None:
         from loky import ProcessPoolExecutor
 
-        self.folder = tempfile.TemporaryDirectory(prefix="pyirt-", ignore_cleanup_errors=True)
+        self.folder = tempfile.TemporaryDirectory(
+            prefix="pyirt-", dir=temporary_root(), ignore_cleanup_errors=True
+        )
         self.process = ProcessPoolExecutor(
             1,
             timeout=_IDLE_SECONDS,

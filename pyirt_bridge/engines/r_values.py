@@ -34,9 +34,10 @@ def to_r(value: Any) -> Any:
 def _vector(flat: np.ndarray[Any, Any]) -> Any:
     if flat.dtype.kind in "UOT":
         return r.StrSexpVector(flat.tolist())
+    # Always a copy: an array that came over a network may be unaligned, which rpy2 refuses.
     if flat.dtype.kind == "f":
-        return r.FloatSexpVector.from_memoryview(np.ascontiguousarray(flat, np.float64).data)
-    integers = r.IntSexpVector.from_memoryview(np.ascontiguousarray(flat, np.int32).data)
+        return r.FloatSexpVector.from_memoryview(flat.astype(np.float64).data)
+    integers = r.IntSexpVector.from_memoryview(flat.astype(np.int32).data)
     return r.baseenv["as.logical"](integers) if flat.dtype.kind == "b" else integers
 
 

@@ -65,7 +65,7 @@ def _digest(content: bytes) -> str:
 
 def _compile(source: str, options: dict[str, str], target: Path) -> None:
     stan = cmdstanpy()
-    with tempfile.TemporaryDirectory() as folder, stan.disable_logging():
+    with tempfile.TemporaryDirectory(dir=tools.temporary_root()) as folder, stan.disable_logging():
         file = Path(folder, "program.stan")
         file.write_text(source, encoding="utf-8")
         try:

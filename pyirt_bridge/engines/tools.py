@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 from pyirt_bridge.core.errors import SetupError
@@ -31,6 +32,11 @@ def search_path() -> str:
     return os.pathsep.join([str(PREFIX / "bin"), os.environ.get("PATH", os.defpath)])
 
 
+def temporary_root() -> str:
+    """Where temporary files go. Neither R nor make works in a folder whose path has a space."""
+    return "/tmp" if " " in tempfile.gettempdir() else tempfile.gettempdir()
+
+
 def r_home() -> Path:
     """The environment's own R, else the one that R_HOME or the PATH names."""
     for home in (PREFIX / "lib" / "R", os.environ.get("R_HOME")):
@@ -47,6 +53,7 @@ def r_environment() -> dict[str, str]:
     """Variables under which R starts the same way for everyone."""
     home = r_home()
     variables = {"R_HOME": str(home), "PATH": search_path(), "R_PROFILE_USER": os.devnull}
+    variables["TMPDIR"] = temporary_root()
     if home.is_relative_to(PREFIX):
         # Personal libraries belong to another R, whose compiled packages would crash this one.
         variables |= {"R_ENVIRON_USER": os.devnull, "R_LIBS_USER": "NULL", "R_LIBS": ""}
