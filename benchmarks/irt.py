@@ -1,0 +1,181 @@
+"""Speed and memory of the mirt work, on simulated data."""
+
+import os
+import signal
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import pyirt_bridge as pb
+from benchmarks.measuring import Row, measure, row
+from pyirt_bridge.engines import tools
+from pyirt_bridge.irt.matrices import matrices_items
+
+BASELINES = Path(__file__).with_name("baselines")
+# R is quickest here with one BLAS thread, and so is the peer.
+ONE_THREAD = os.environ | tools.r_environment() | {"OPENBLAS_NUM_THREADS": "1"}
+
+
+def one_fit() -> list[Row]:
+    """A 2PL with standard errors, workers warm; medians."""
+    rows = []
+    for data, mode, repeats in (
+        (_cohort().sample(1000, random_state=1).iloc[:, :11], "fit_repeated", 15),
+        (_cohort(), "fit", 3),
+    ):
+        seconds, (log_lik,) = _plain_r(data, mode)
+        fit = partial(pb.fit_irt, data.drop(columns="sex"))
+        np.testing.assert_allclose(fit().fit_stats()["log_lik"], log_lik, 0, 1e-8)
+        ours = _median_seconds(fit, repeats)
+        work = f"One 2PL fit, {len(data):,} x {data.shape[1] - 1}"
+        rows.append(
+            row(work, seconds, ours, "s", seconds / ours, f"under {1.1 * seconds + 0.05:.2f} s")
+        )
+    return rows
+
+
+def study() -> list[Row]:
+    """Our times include starting the workers; R's leave out starting R and its cluster."""
+    data = _cohort()
+    plain, expected = _plain_r(data, "study")
+    cluster, _ = _plain_r(data, "cluster")
+    default = measure(partial(pb.invariance_study, data, group="sex"))
+    np.testing.assert_allclose(default.value.tables["dif"]["statistic"], expected, 0, 1e-8)
+    with tempfile.TemporaryDirectory() as folder:
+        data.to_csv(Path(folder, "data.csv"), index=False)
+        script = (
+            "import time, pandas as pd, pyirt_bridge as pb; data = pd.read_csv('data.csv')\n"
+            "start = time.perf_counter()\n"
+            "study = pb.invariance_study(data, group='sex', fast=True)\n"
+            "print(time.perf_counter() - start, *study.tables['dif']['statistic'])"
+        )
+        fast, *found = map(
+            float, subprocess.check_output([sys.executable, "-c", script], cwd=folder).split()
+        )
+        np.testing.assert_allclose(found, expected, 0, 0.05)
+        options = ["invariance", "data.csv", "--group", "sex", "--fast", "--out", "out"]
+        program = Path(sys.prefix, "bin", "pyirt-bridge")
+        command = measure(partial(subprocess.check_output, [program, *options], cwd=folder))
+    work = "Invariance study, 18,238 x 26"
+    return [
+        row(work, plain, default.seconds, "s", plain / default.seconds, "1.8x"),
+        row(
+            f"{work}: R on mirtCluster(2)",
+            cluster,
+            default.seconds,
+            "s",
+            cluster / default.seconds,
+            "1x",
+        ),
+        row(f"{work}, fast=True", plain, fast, "s", plain / fast, "6x"),
+        row(
+            f"{work}, command line with --fast and the report",
+            plain,
+            command.seconds,
+            "s",
+            plain / command.seconds,
+            "",
+        ),
+    ]
+
+
+def peer() -> list[Row]:
+    """The constrained fit and its 26 tests against the PyPI package mirt; medians of three."""
+    data = _cohort()
+
+    def ours() -> Any:
+        fit = pb.fit_irt(data, group="sex", invariance="full", standard_errors=False, fast=True)
+        return pb.dif(fit)
+
+    ours()
+    with tempfile.NamedTemporaryFile() as file:
+        data.to_csv(file.name, index=False)
+        printed = subprocess.check_output(
+            [sys.executable, BASELINES / "peer.py", file.name], env=ONE_THREAD
+        )
+    theirs, seconds = float(printed), _median_seconds(ours, 3)
+    work = "Constrained fit and 26 DIF tests, fast=True: PyPI's mirt 1.2.0"
+    return [row(work, theirs, seconds, "s", theirs / seconds, "1.5x, aiming for 2x")]
+
+
+def irt_growth() -> list[Row]:
+    """The study with fast=True for 180,000 people, against ten times that for 18,000."""
+
+    def analyse(n: int) -> Any:
+        sizes = {"F": round(0.27 * n), "M": round(0.73 * n)}
+        data = pb.simulate_irt(
+            matrices_items(2012), sizes, mean={"M": 0.25}, variance={"M": 1.51}, seed=2
+        )
+        return measure(lambda: bool(pb.invariance_study(data, group="group", fast=True)))
+
+    analyse(1000)
+    small, large = analyse(18_000), analyse(180_000)
+    work = "Invariance study, fast=True, 180,000 people: against 10 x 18,000"
+    pairs = (("s", small.seconds, large.seconds), ("GB", small.total_gb, large.total_gb))
+    return [row(work, 10 * one, ten, unit, 10 * one / ten, "1x") for unit, one, ten in pairs]
+
+
+def start_and_stop() -> list[Row]:
+    """Importing the package, and how soon Ctrl-C ends a study and its workers."""
+    theirs, ours = (
+        _median_seconds(partial(subprocess.check_call, [sys.executable, "-c", f"import {name}"]), 9)
+        for name in ("pandas", "pyirt_bridge")
+    )
+    script = (
+        "import pyirt_bridge as pb\n"
+        "pb.invariance_study(pb.simulate_matrices(seed=1), group='sex', by='cohort')"
+    )
+    process = subprocess.Popen([sys.executable, "-c", script], stderr=subprocess.DEVNULL)
+    time.sleep(10)
+    process.send_signal(signal.SIGINT)
+    return [
+        row(
+            "Import: against pandas",
+            theirs,
+            ours,
+            "s",
+            theirs / ours,
+            f"under {theirs + 0.2:.2f} s",
+        ),
+        row(
+            "From Ctrl-C to the end of the process",
+            None,
+            measure(process.wait).seconds,
+            "s",
+            None,
+            "under 2 s",
+        ),
+    ]
+
+
+def _cohort() -> pd.DataFrame:
+    return pb.simulate_matrices(cohorts=2012, seed=2).drop(columns="cohort")
+
+
+def _median_seconds(work: Callable[[], Any], repeats: int) -> float:
+    def seconds() -> float:
+        start = time.perf_counter()
+        work()
+        return time.perf_counter() - start
+
+    return statistics.median(seconds() for _ in range(repeats))
+
+
+def _plain_r(data: pd.DataFrame, mode: str) -> tuple[float, list[float]]:
+    with tempfile.NamedTemporaryFile() as file:
+        data.to_csv(file.name, index=False)
+        command = [tools.r_home() / "bin" / "Rscript", BASELINES / "invariance.R", file.name, mode]
+        seconds, *numbers = map(float, subprocess.check_output(command, env=ONE_THREAD).split())
+    return seconds, numbers
+
+
+ROWS = {work.__name__: work for work in (one_fit, study, peer, irt_growth, start_and_stop)}
