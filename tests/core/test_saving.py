@@ -1,0 +1,116 @@
+"""Results in files, and across processes."""
+
+import datetime
+import json
+import pickle
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import pyirt_bridge as pb
+from pyirt_bridge.core import storage
+from tests.core.make_saved_results import SAVED, make
+from tests.learning.support import quietly
+from tests.support.scripts import python
+
+FILES = sorted(SAVED.glob("format_*/*.pyirt"))
+FIT = SAVED / "format_1" / "irt_fit.pyirt"
+
+
+def tables(result):
+    """What needs no R."""
+    if isinstance(result, pb.IrtFit):
+        return [result.items(), result.groups(), result.fit_stats()]
+    if isinstance(result, pb.LearningFit):
+        return [result.summary(), result.persons(), result.diagnostics(), result.draws()]
+    return list(result.tables.values())
+
+
+def test_every_kind_comes_back_whole_from_a_file_and_from_pickle(tmp_path):
+    for name, result in make().items():
+        pb.save(result, tmp_path / name)
+        for copy in (pb.load(tmp_path / name), pickle.loads(pickle.dumps(result))):
+            assert storage.fingerprint(copy) == storage.fingerprint(result)
+            assert repr(copy) == repr(result)
+            for found, expected in zip(tables(copy), tables(result), strict=True):
+                pd.testing.assert_frame_equal(found, expected, check_exact=True)
+        assert (SAVED / f"format_{storage.FORMAT_VERSION}" / f"{name}.pyirt").exists()
+
+
+@pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_files_of_every_release_open_and_work_with_r(path):
+    result = pb.load(path)
+    assert len(tables(result)[0]) > 0
+    if isinstance(result, pb.InvarianceStudy):
+        expected = result.tables["dif"].query("step == 2")["statistic"]
+        np.testing.assert_allclose(pb.dif(result.fit("baseline"))["statistic"], expected, atol=1e-2)
+    if isinstance(result, pb.IrtFit):
+        assert result.m2()["df"][0] == 42
+        assert result.scores().index[0] == "p0"
+    if isinstance(result, pb.LearningFit):
+        assert quietly(result.loo)["elpd_loo"].item() < 0
+
+
+def test_tables_load_where_there_is_no_r(tmp_path):
+    python("import venv; venv.create('bare', system_site_packages=True, symlinks=True)", tmp_path)
+    printed = python(
+        f"""
+        import sys, pytest, pyirt_bridge as pb
+        sys.path.append({str(SAVED.parents[2])!r})
+        from tests.core.test_saving import FILES, FIT, tables
+        print(sum(bool(tables(result) and repr(result)) for result in map(pb.load, FILES)))
+        with pytest.raises(pb.SetupError, match="R was not found"):
+            pb.load(FIT).m2()
+        """,
+        tmp_path,
+        tmp_path / "bare" / "bin" / "python",
+        PATH="",
+    )
+    assert int(printed) == len(FILES) >= 5
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        pd.Index(["a", None, "=1", "a"], name="n"),
+        pd.Index([1, "1", 2.5, None], dtype=object),
+        pd.Index([1, None, 3, 4], dtype="Int64"),
+        pd.CategoricalIndex(["b", "a", None, "b"], categories=["b", "c", "a"], ordered=True),
+        pd.CategoricalIndex(pd.cut([1, 2, 3, 4], 2)),
+        pd.date_range("2020", periods=4, tz="Europe/Oslo"),
+        pd.period_range("2020", periods=4, freq="Y"),
+        pd.Index([datetime.date(2020, 1, day) for day in range(1, 5)]),
+        pd.MultiIndex.from_product([["x", "y"], [1, 2]], names=["school", "pupil"]),
+    ],
+)
+def test_labels_of_any_kind_survive(labels, tmp_path):
+    table = pd.DataFrame({"label": labels.to_flat_index()}, index=labels)
+    storage.write(table, tmp_path / "file")
+    pd.testing.assert_frame_equal(storage.read(tmp_path / "file"), table, check_freq=False)
+
+
+def test_a_newer_format_and_a_damaged_file_get_clear_errors(tmp_path):
+    with zipfile.ZipFile(tmp_path / "newer", "w") as archive:
+        archive.writestr("manifest.json", json.dumps({"format": 99}))
+    with pytest.raises(pb.DataError, match=r"format 99.*Upgrade"):
+        pb.load(tmp_path / "newer")
+    whole = FIT.read_bytes()
+    middle = len(whole) // 2
+    flipped = (
+        whole[:middle] + bytes(255 - byte for byte in whole[middle:][:200]) + whole[middle + 200 :]
+    )
+    for content in (b"", whole[:middle], flipped, pickle.dumps([1])):
+        (tmp_path / "damaged").write_bytes(content)
+        with pytest.raises(pb.DataError, match="damaged"):
+            pb.load(tmp_path / "damaged")
+
+
+def test_a_failed_write_leaves_the_old_file(tmp_path):
+    fit = pb.load(FIT)
+    pb.save(fit, tmp_path / "fit")
+    with pytest.raises(ValueError, match="allow_pickle"):
+        storage.write([b"written first", np.zeros(1, dtype=[("field", object)])], tmp_path / "fit")
+    assert pb.load(tmp_path / "fit").items().equals(fit.items())
+    assert [path.name for path in tmp_path.iterdir()] == ["fit"]
