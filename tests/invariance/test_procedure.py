@@ -193,6 +193,7 @@ def test_mixed_item_types_go_through_the_study():
     assert having(study, "flagged") == ["q2"]
     assert study.tables["dif"]["df"].tolist() == [2, 3, 3, 2]
     assert any("mirt started as usual" in note for note in study.record.notes)
+    assert any("not nested" in note for note in study.record.notes)
     expected = plain_r(
         """
         fit <- multipleGroup(

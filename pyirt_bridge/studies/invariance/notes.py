@@ -10,6 +10,7 @@ from pyirt_bridge.studies.invariance.screen import NOT_GIVEN
 from pyirt_bridge.studies.invariance.tables import Rows
 
 _OMISSION_GAP = 0.02
+_NOT_NESTED = "Rasch items beside other types leave the two models not nested"
 
 
 def cohort_notes(cohort: Cohort, rows: Rows) -> Iterator[str]:
@@ -22,6 +23,10 @@ def cohort_notes(cohort: Cohort, rows: Rows) -> Iterator[str]:
     wanted = len(cohort.rules.anchors) or cohort.rules.n_anchors
     if 0 < len(cohort.anchors) < wanted:
         yield f"The link rests on {len(cohort.anchors)} anchor(s), not the {wanted} asked for."
+    if cohort.invariance_test is not None and cohort.invariance_test["p_value"].isna().all():
+        converged = cohort.invariance_test["converged"].all()
+        reason = _NOT_NESTED if converged else "the configural model did not converge"
+        yield f"Full invariance has no test, since {reason}. The items were tested all the same."
     for step, tests in cohort.steps.items():
         if names := listing(tests["item"][~tests["converged"]]):
             yield f"Step {step} has no test of {names}: the refit did NOT converge."
