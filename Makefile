@@ -18,7 +18,7 @@ lint: .conda/.developer
 	$(BIN)/lint-imports
 
 test: lint
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 test-slow: .conda/.developer
 	$(BIN)/pytest -m slow

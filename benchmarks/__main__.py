@@ -22,7 +22,9 @@ if len(sys.argv) == 2:
         for found in ROWS[choice("benchmark", sys.argv[1], ROWS)]():
             print("|", " | ".join(map(cell, found.values())), "|", flush=True)
 else:
-    print("| Work | Baseline | Ours | Unit | Ratio | Target |\n|---|---|---|---|---|---|", flush=True)
+    print(
+        "| Work | Baseline | Ours | Unit | Ratio | Target |\n|---|---|---|---|---|---|", flush=True
+    )
     # A process each: warm workers and memory left by one would count for the next.
     for name in sys.argv[1:] or ROWS:
         subprocess.run([sys.executable, "-m", "benchmarks", name], check=True)

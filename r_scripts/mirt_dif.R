@@ -42,7 +42,7 @@ parameter_sets <- function(values, item, names) {
 item_difference <- function(mod, item) {
   theta <- mod@Model$Theta
   score <- function(g) mirt::expected.item(mirt::extract.item(mod, item, group = g), theta)
-  people <- function(g) rowSums(mod@Internals$Etable[[g]]$r1)
+  people <- function(g) mod@Internals$thetaPosterior[[g]]$posterior
   sizes <- each(2:mod@Data$ngroups, function(g) {
     difference <- score(g) - score(1)
     weight <- proportions(people(1) + people(g))

@@ -6,7 +6,9 @@ import pytest
 
 from tests.support.plain_r import ROOT
 
-VIGNETTES = pytest.mark.parametrize("path", sorted(ROOT.glob("vignettes/*.ipynb")), ids=lambda p: p.stem)
+VIGNETTES = pytest.mark.parametrize(
+    "path", sorted(ROOT.glob("vignettes/*.ipynb")), ids=lambda p: p.stem
+)
 
 
 @VIGNETTES

@@ -38,7 +38,7 @@ def unserialize_in_user_session(serialized: bytes) -> Any:
 
     from pyirt_bridge.engines.r_values import to_r
 
-    robjects.baseenv["library"]("mirt")
+    robjects.baseenv["library"]("mirt", quietly=True)
     return robjects.baseenv["unserialize"](to_r(serialized))
 
 
