@@ -32,7 +32,7 @@ def errors(men):
     z = (men[["mean", "variance"]] - truth) / men[
         ["mean_std_error", "variance_std_error"]
     ].to_numpy()
-    print(men[["mean", "variance"]].join(z, rsuffix="_z").round(3))
+    print(men[["mean", "variance"]].join(z.add_suffix("_z")).round(3))
     return z
 
 
