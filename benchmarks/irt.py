@@ -131,6 +131,8 @@ def start_and_stop() -> list[Row]:
         for name in ("pandas", "pyirt_bridge")
     )
     script = (
+        # A background job inherits a setting that ignores Ctrl-C.
+        "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
         "import pyirt_bridge as pb\n"
         "pb.invariance_study(pb.simulate_matrices(seed=1), group='sex', by='cohort')"
     )

@@ -115,6 +115,11 @@ def test_another_rs_settings_are_ignored_and_paths_may_hold_spaces(tmp_path):
     )
 
 
+BEFORE_WORK = """
+        import pathlib, signal, pyirt_bridge as pb
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+        ready = pathlib.Path("ready").touch
+"""
 WORK = {
     "sweep": """
         fit = pb.fit_irt(pb.simulate_matrices(cohorts=2011, seed=1).iloc[:, :-1], group="sex",
@@ -136,8 +141,7 @@ WORK = {
 def test_ctrl_c_stops_the_work_and_leaves_nothing(work, tmp_path, request):
     scratch = tmp_path / "temporary"
     scratch.mkdir()
-    script = "import pathlib, pyirt_bridge as pb\nready = pathlib.Path('ready').touch\nif True:"
-    process = start_python(script + WORK[work], tmp_path, TMPDIR=str(scratch))
+    process = start_python(BEFORE_WORK + WORK[work], tmp_path, TMPDIR=str(scratch))
     request.addfinalizer(lambda: process.send_signal(signal.SIGINT))
     family = psutil.Process(process.pid)
     wait_for((tmp_path / "ready").exists)
