@@ -21,7 +21,7 @@ from pyirt_bridge.engines import tools
 from pyirt_bridge.irt.matrices import matrices_items
 
 BASELINES = Path(__file__).with_name("baselines")
-# R is quickest here with one BLAS thread, and so is the peer.
+# As in our workers. The peer's two processes would otherwise compete for the cores.
 ONE_THREAD = os.environ | tools.r_environment() | {"OPENBLAS_NUM_THREADS": "1"}
 
 
