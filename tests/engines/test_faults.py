@@ -211,11 +211,12 @@ def test_work_too_large_for_a_memory_cap_is_refused_and_a_study_goes_on(tmp_path
 @pytest.mark.slow
 def test_500_fits_do_not_grow_a_worker():
     sizes = []
-    for _ in range(5):
+    for _ in range(7):
         for seed in range(100):
             log_lik(binary(n=200, seed=seed))
         sizes.append(worker().memory_info().rss)
-    assert sizes[-1] - sizes[0] < 20e6, sizes
+    # The first 200 fits fill the heap that R starts with.
+    assert max(sizes[2:]) - sizes[1] < 20e6, sizes
 
 
 @pytest.mark.slow
