@@ -1,4 +1,4 @@
-# Tests and sizes of differential item functioning, on a serialised multipleGroup() fit.
+# Tests of differential item functioning, on a serialised multipleGroup() fit.
 
 # Refits the model once for each of `tests`, a list of (item, names, release, start). `release`
 # frees the named parameters; otherwise they are made equal. Without `start` the refit is the one
@@ -68,49 +68,4 @@ wald_items <- function(mirt, tests) {
 chi_square_p <- function(statistic, df, adjust = "none") {
   p <- pchisq(statistic, df, lower.tail = FALSE)
   data.frame(p_value = p, p_adjusted = p.adjust(p, adjust, n = length(p)))
-}
-
-# One focal group against the reference: by item, then for the whole test as item 0.
-effect_sizes <- function(mirt, focal, theta, controls) {
-  mod <- unserialize(mirt)
-  items <- seq_len(mod@Data$nitems)
-  if (mod@Data$ngroups > 2) {
-    mod <- two_groups(mod, focal, controls)
-    items <- attr(mod, "items")
-  }
-  limits <- controls$range
-  item <- mirt::DRF(mod, DIF = TRUE, theta_lim = limits)
-  test <- mirt::DRF(mod, theta_lim = limits)
-  in_sample <- mirt::empirical_ES(mod, matrix(theta), theta_lim = limits)
-  whole <- mirt::empirical_ES(mod, matrix(theta), theta_lim = limits, DIF = FALSE)
-  whole <- setNames(whole$Value, whole[["Effect Size"]])
-  data.frame(
-    item = c(items, 0),
-    signed_difference = c(item$sDIF, test$sDRF),
-    unsigned_difference = c(item$uDIF, test$uDRF),
-    signed_in_sample = c(in_sample$SIDS, whole[["STDS"]]),
-    unsigned_in_sample = c(in_sample$UIDS, whole[["UETSDS"]]),
-    standardized_difference = c(in_sample$ESSD, whole[["ETSSD"]])
-  )
-}
-
-# The reference and one focal group at their estimates: DRF() and empirical_ES() take no more.
-# An item whose categories the two do not cover is necessarily equal in them, and is left out.
-two_groups <- function(mod, focal, controls) {
-  names <- mod@Data$groupNames[c(1, focal)]
-  rows <- mod@Data$group %in% names
-  data <- mod@Data$data[rows, ]
-  group <- factor(mod@Data$group[rows], names)
-  items <- which(apply(data, 2, function(x) length(unique(na.omit(x)))) == mod@Data$K)
-  estimates <- mirt::mod2values(mod)
-  estimates <- estimates[estimates$group %in% names & item_numbers(estimates) %in% c(0, items), ]
-  build <- function(...) {
-    run_mirt(data[, items], group, 1, mod@Model$itemtype[items], ..., quadpts = controls$nodes)
-  }
-  pars <- build(colnames(data)[items], pars = "values")
-  pars$value <- estimates$value
-  pars$est <- FALSE
-  pars$const <- "none"
-  pair <- build(pars = pars, TOL = NaN, technical = list(theta_lim = controls$range))
-  structure(pair, items = unname(items))
 }

@@ -13,10 +13,24 @@ group_model <- function(mod, group) {
   alone
 }
 
+# One group's model with a few rows in place of its people, which is all that scoring needs.
+without_people <- function(mod, group) {
+  top <- mod@Data$K - 1L
+  rows <- rbind(outer(0:max(top), top, pmin), diag(1L, length(top)))
+  mod@Data$data <- sweep(as_responses(rows), 2, mod@Data$mins, "+")
+  mod@Data$group <- rep(mod@Data$groupNames[group], nrow(rows))
+  mod@Data[c("fulldata", "tabdata", "tabdatalong", "Freq", "wmiss", "rowID")] <- NULL
+  mod@Internals$Pl <- NULL
+  group_model(mod, group)
+}
+
+scoring_model <- function(mirt, group) {
+  serialize(without_people(unserialize(mirt), group), NULL, xdr = FALSE)
+}
+
 # Never on the multigroup fit: there WLE takes each row's missing items from another row.
 # `patterns` counts categories from 0, with -1 for no answer.
-score_group <- function(mod, group, patterns, controls, ...) {
-  mod <- group_model(mod, group)
+score_group <- function(mod, patterns, controls, ...) {
   # mirt fails on a lone pattern, so that gets company; callers drop the extra rows.
   if (all(t(patterns) == patterns[1, ])) patterns <- rbind(patterns, 0L, 1L)
   mirt::fscores(
@@ -27,10 +41,13 @@ score_group <- function(mod, group, patterns, controls, ...) {
   )
 }
 
-score_patterns <- function(mirt, group, patterns, method, controls) {
+# `model` is from scoring_model(). With `maxima`, one for each distinct pattern, mirt starts there.
+score_patterns <- function(model, patterns, method, controls, maxima = NULL) {
   rows <- seq_len(nrow(patterns))
+  # nlm() takes forward differences, so its gradient vanishes half a step before the maximum.
+  start <- if (length(maxima)) matrix(maxima - 5e-7 * pmax(abs(maxima), 1))
   scores <- withCallingHandlers(
-    score_group(unserialize(mirt), group, patterns, controls, method = method),
+    score_group(unserialize(model), patterns, controls, method = method, start = start),
     # The row numbers in this warning would mean nothing to the user, so they become a column.
     warning = function(w) {
       if (grepl("failed to converge", conditionMessage(w))) invokeRestart("muffleWarning")
@@ -45,7 +62,7 @@ plausible_values <- function(mirt, patterns, draws, seed, controls) {
   set.seed(seed)
   lapply(seq_along(patterns), function(g) {
     if (is.null(patterns[[g]])) return(NULL)
-    values <- score_group(mod, g, patterns[[g]], controls, plausible.draws = draws)
+    values <- score_group(without_people(mod, g), patterns[[g]], controls, plausible.draws = draws)
     matrix(unlist(values), ncol = draws)[seq_len(nrow(patterns[[g]])), , drop = FALSE]
   })
 }

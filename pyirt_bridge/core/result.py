@@ -2,9 +2,10 @@
 
 import html
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import field
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import pandas as pd
 
@@ -12,6 +13,9 @@ from pyirt_bridge.core.storage import stored
 
 type Section = str | tuple[str, pd.DataFrame]
 """A paragraph, or a table under its heading."""
+
+# Slow tables are worked out once a result. They are no part of it, so they are not saved with it.
+_COMPUTED: WeakKeyDictionary["Result", dict[Hashable, Any]] = WeakKeyDictionary()
 
 
 @stored
@@ -41,6 +45,16 @@ class Result:
 
     def _sections(self) -> Iterable[Section]:
         raise NotImplementedError
+
+    @property
+    def _computed(self) -> dict[Hashable, Any]:
+        return _COMPUTED.setdefault(self, {})
+
+    def _once[T](self, key: Hashable, compute: Callable[[], T]) -> T:
+        if key not in self._computed:
+            self._computed[key] = compute()
+        found: T = self._computed[key]
+        return found
 
     def _summary(self) -> list[Section]:
         return [*(f"Note: {note}" for note in self.record.notes), *self._sections()]

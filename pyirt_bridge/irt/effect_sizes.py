@@ -1,5 +1,8 @@
 """How large the differences between groups are, in points of expected score."""
 
+from functools import partial
+from itertools import batched
+
 import numpy as np
 import pandas as pd
 
@@ -18,27 +21,24 @@ def require_linked_groups(solution: Solution) -> None:
         )
 
 
-def effect_size_tables(solution: Solution, scores: Floats) -> dict[str, pd.DataFrame]:
-    """Each focal group less the reference, by "item" and for the whole "test"."""
-    sample, controls = solution.model.sample, solution.model.controls.for_r()
-    focal = sample.mirt_order[1:]
-    tasks = [
-        solution.task(
-            "effect_sizes",
-            focal=sample.mirt_numbers[g],
-            theta=scores[sample.rows(g), 0],
-            controls=controls,
-        )
-        for g in focal
-    ]
-    numbers = range(len(sample.items) + 1)
+def effect_size_table(solution: Solution, scores: Floats, of: str) -> pd.DataFrame:
+    """Each focal group less the reference, by "item" or for the whole "test"."""
+    sample, by_item = solution.model.sample, of == "item"
+    focal, tasks = sample.mirt_order[1:], []
+    for g in focal:
+        shared = {"focal": sample.mirt_numbers[g], "by_item": by_item}
+        task = partial(solution.task, **shared, controls=solution.model.controls.for_r())
+        tasks += [
+            task("model_differences"),
+            task("sample_differences", theta=scores[sample.rows(g), 0]),
+        ]
+    numbers = np.arange(len(sample.items)) + 1 if by_item else np.array([0])
     found = [
-        table.set_index("item").reindex(numbers, fill_value=0.0)
-        for table in run(tasks, label="Effect sizes")
+        model.merge(in_sample).set_index("item").reindex(numbers, fill_value=0.0)
+        for model, in_sample in batched(run(tasks, label="Effect sizes"), 2)
     ]
-    table = pd.concat(found, ignore_index=True).assign(converged=solution.converged)
+    table: pd.DataFrame = pd.concat(found, ignore_index=True)
     table.insert(0, "group", labelled(sample.groups, np.repeat(focal, len(numbers))))
-    item = np.tile(numbers, len(focal)) - 1
-    by_item = table[item >= 0].reset_index(drop=True)
-    by_item.insert(1, "item", labelled(sample.items, item[item >= 0]))
-    return {"item": by_item, "test": table[item < 0].reset_index(drop=True)}
+    if by_item:
+        table.insert(1, "item", labelled(sample.items, np.tile(numbers - 1, len(focal))))
+    return table.assign(converged=solution.converged)

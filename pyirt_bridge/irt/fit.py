@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from pyirt_bridge.core.arrays import Floats
 from pyirt_bridge.core.errors import DataError, PyirtWarning
 from pyirt_bridge.core.options import as_list, choice, flag, positions, public
 from pyirt_bridge.core.result import Record, Result, Section
@@ -13,19 +14,19 @@ from pyirt_bridge.core.storage import stored
 from pyirt_bridge.data.remarks import reading_notes
 from pyirt_bridge.data.responses import as_frame
 from pyirt_bridge.engines.r_session import unserialize_in_user_session
-from pyirt_bridge.engines.versions import require_mirt, versions
+from pyirt_bridge.engines.versions import versions
 from pyirt_bridge.irt import estimates, residuals, scores
 from pyirt_bridge.irt.controls import make_controls
 from pyirt_bridge.irt.curves import curve_table
-from pyirt_bridge.irt.effect_sizes import effect_size_tables, require_linked_groups
+from pyirt_bridge.irt.effect_sizes import effect_size_table, require_linked_groups
 from pyirt_bridge.irt.estimation import Solution, solve
 from pyirt_bridge.irt.item_types import ItemModel
 from pyirt_bridge.irt.known_items import fixed_values
 from pyirt_bridge.irt.m2 import m2_table
 from pyirt_bridge.irt.model import Model, Priors, check_priors
 from pyirt_bridge.irt.reliability import reliability_table
+from pyirt_bridge.irt.respondents import respondents
 from pyirt_bridge.irt.sample import EVERYONE, Sample, make_sample
-from pyirt_bridge.irt.screening import require_estimable
 
 
 @stored
@@ -57,7 +58,7 @@ class IrtFit(Result):
     @public
     def reliability(self, *, level: float = 0.95) -> pd.DataFrame:
         """Test, marginal and empirical reliability in each group."""
-        return reliability_table(self._solution, scores.estimate_scores(self._solution), level)
+        return reliability_table(self._solution, self._scores(), level)
 
     @public
     def curves(self, *, of: str = "test", theta: Any = None) -> pd.DataFrame:
@@ -68,7 +69,13 @@ class IrtFit(Result):
     @public
     def scores(self, data: Any = None, *, method: str = "EAP") -> pd.DataFrame:
         """Ability by "EAP", "MAP", "WLE" or "ML": of the fitted people, or of those in `data`."""
-        return scores.score_table(self._solution, data, method)
+        sample = respondents(self._solution.model.sample, data)
+        found = (
+            self._scores(method)
+            if data is None
+            else scores.estimate_scores(self._solution, method, sample)
+        )
+        return scores.score_table(self._solution, sample, found)
 
     def sum_scores(self) -> pd.DataFrame:
         """The ability that goes with each total score."""
@@ -77,30 +84,29 @@ class IrtFit(Result):
     @public
     def plausible_values(self, data: Any = None, *, seed: int, draws: int = 5) -> pd.DataFrame:
         """Draws from each person's posterior, in mirt's normal approximation."""
-        return scores.plausible_value_table(self._solution, data, draws, seed)
+        sample = respondents(self._solution.model.sample, data)
+        return scores.plausible_value_table(self._solution, sample, draws, seed)
 
     @public
     def item_fit(self, *, method: str = "EAP") -> pd.DataFrame:
         """S-X2, and infit and outfit at the scores of `method`."""
-        found = scores.estimate_scores(self._solution, method)
-        return residuals.item_fit_table(self._solution, found)
+        return residuals.item_fit_table(self._solution, self._scores(method))
 
     @public
     def person_fit(self, *, method: str = "EAP") -> pd.DataFrame:
         """Each person's infit, outfit and Zh."""
-        found = scores.estimate_scores(self._solution, method)
-        return residuals.person_fit_table(self._solution, found)
+        return residuals.person_fit_table(self._solution, self._scores(method))
 
     def local_dependence(self) -> pd.DataFrame:
         """Yen's Q3 for each pair of items."""
-        return residuals.q3_table(self._solution, scores.estimate_scores(self._solution))
+        return residuals.q3_table(self._solution, self._scores())
 
     @public
     def effect_sizes(self, *, of: str = "item") -> pd.DataFrame:
         """Each focal group's expected score less the reference's, by "item" or for the "test"."""
         choice("value of of=", of, ("item", "test"))
         require_linked_groups(self._solution)
-        return effect_size_tables(self._solution, scores.estimate_scores(self._solution))[of]
+        return effect_size_table(self._solution, self._scores(), of)
 
     def to_r(self) -> Any:
         """The mirt object, in this process's own rpy2 session.
@@ -108,6 +114,10 @@ class IrtFit(Result):
         There the items are I1, I2, ... in order, and the groups G1 (the reference), G2, ...
         """
         return unserialize_in_user_session(self._solution.mirt)
+
+    def _scores(self, method: str = "EAP") -> Floats:
+        choice("method", method, scores.METHODS)
+        return self._once(method, lambda: scores.estimate_scores(self._solution, method))
 
     def _title(self) -> str:
         sample, settings = self._solution.model.sample, self.record.settings
@@ -222,8 +232,6 @@ def fit_irt(
         priors=check_priors(priors, sample),
     )
     flag("standard_errors", standard_errors)
-    require_estimable(specified)
-    require_mirt(versions()["mirt"])
     solution = solve(specified, standard_errors=standard_errors)
     for problem in solution.problems():
         warnings.warn(problem, PyirtWarning, stacklevel=3)

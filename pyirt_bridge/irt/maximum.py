@@ -6,6 +6,7 @@ import pandas as pd
 from pyirt_bridge.core.arrays import Floats
 from pyirt_bridge.irt.item_types import logistic
 from pyirt_bridge.irt.model import Model
+from pyirt_bridge.irt.sample import distinct_patterns
 
 # In standard errors, since the search runs in whitened parameters.
 _GRADIENT_TOLERANCE = 1e-3
@@ -17,12 +18,12 @@ class _Group:
     then the mean and the log variance."""
 
     def __init__(self, responses: Floats, theta: Floats) -> None:
-        coded = np.ascontiguousarray(np.nan_to_num(responses, nan=2), dtype=np.uint8)
-        rows = coded.view(f"V{coded.shape[1]}").ravel()
-        _, first, self.counts = np.unique(rows, return_index=True, return_counts=True)
-        self.correct = (coded[first] == 1).astype(float)
+        patterns, positions = distinct_patterns(responses)
+        self.counts = np.bincount(positions)
+        self.correct = (patterns == 1).astype(float)
+        seen = ~np.isnan(patterns)
         # With complete data, one row serves everyone.
-        self.seen = (coded[first if (coded == 2).any() else first[:1]] < 2).astype(float)
+        self.seen = (seen[:1] if seen.all() else seen).astype(float)
         self.theta = theta
 
     def _posterior(self, values: Floats) -> tuple[float, Floats, Floats, Floats]:

@@ -53,17 +53,28 @@ class Sample:
         return np.bincount(self.membership[self.used], minlength=len(self.groups))
 
     @cached_property
+    def given(self) -> Bools:
+        """Groups × items. An item that nobody in a group answered counts as not given to it."""
+        answered = self.responses.answered
+        return np.array([answered[self.rows(g)].any(axis=0) for g in range(len(self.groups))])
+
+    @cached_property
     def presented(self) -> Bools:
-        """An item that nobody in a group answered counts as not given to that group."""
-        given = [self.responses.answered[self.rows(g)].any(axis=0) for g in range(len(self.groups))]
-        return self.responses.presented & np.array(given)[self.membership] & self.used[:, None]
+        return self._presented_like(self)
+
+    def _presented_like(self, fitted: "Sample") -> Bools:
+        return self.responses.presented & fitted.given[self.membership] & self.used[:, None]
 
     @cached_property
     def scored(self) -> Floats:
         """The responses that the model sees."""
+        return self.scored_like(self)
+
+    def scored_like(self, fitted: "Sample") -> Floats:
+        """The responses, with omitted answers treated as they are in `fitted`."""
         values = np.where(self.used[:, None], self.responses.values, np.nan)
-        if self.omitted == "wrong":
-            return np.where(np.isnan(values) & self.presented, self.lowest, values)
+        if fitted.omitted == "wrong":
+            return np.where(np.isnan(values) & self._presented_like(fitted), fitted.lowest, values)
         return values
 
     @cached_property
@@ -161,6 +172,14 @@ def make_sample(
         missing=as_list(missing),
         not_presented=as_list(not_presented),
     )
+
+
+def distinct_patterns(steps: Floats) -> tuple[Floats, Ints]:
+    """The distinct rows of categories counted from 0, and each row's position among them."""
+    coded = np.ascontiguousarray(for_mirt(steps), dtype=np.int8)
+    rows = coded.view(f"V{coded.shape[1]}").ravel()
+    _, first, positions = np.unique(rows, return_index=True, return_inverse=True)
+    return steps[first], positions
 
 
 def for_mirt(values: Floats) -> np.ndarray[Any, np.dtype[np.int16]]:

@@ -1,43 +1,47 @@
 """Ability estimates, for the fitted people and for new ones."""
 
-import dataclasses
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pyirt_bridge.core.arrays import Floats
-from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import choice, listing, positions, whole_number
-from pyirt_bridge.data.labels import code_labels
-from pyirt_bridge.data.responses import as_frame, code_responses, require_categories
-from pyirt_bridge.engines.tasks import run
+from pyirt_bridge.core.options import choice, whole_number
+from pyirt_bridge.engines.r_session import call_r
+from pyirt_bridge.engines.tasks import Task, run
 from pyirt_bridge.irt.estimates import labelled
 from pyirt_bridge.irt.estimation import Solution
-from pyirt_bridge.irt.sample import Sample, for_mirt
+from pyirt_bridge.irt.sample import Sample, distinct_patterns, for_mirt
+from pyirt_bridge.irt.score_maximum import score_maxima
 
-# Patterns a task: mirt optimises one at a time for all methods but EAP.
-_BLOCK_SIZES = {"EAP": 20_000, "MAP": 1500, "WLE": 500, "ML": 1500}
+# Patterns a task. mirt optimises one at a time for all methods but EAP.
+_BLOCK_SIZES = {"EAP": 2000, "MAP": 200, "WLE": 50, "ML": 300}
+METHODS = tuple(_BLOCK_SIZES)
 
 
 def estimate_scores(
     solution: Solution, method: str = "EAP", sample: Sample | None = None
 ) -> Floats:
     """Every row's estimate, standard error and convergence; NaN without answers or a group."""
-    size = _BLOCK_SIZES[choice("method", method, _BLOCK_SIZES)]
+    size = _BLOCK_SIZES[choice("method", method, METHODS)]
     fitted = solution.model.sample
     sample = sample or fitted
     steps = sample.scored - fitted.lowest
-    blocks = []
-    for g in range(len(sample.groups)):
-        rows = np.flatnonzero(sample.rows(g))
-        # Sorted by score, so that a block holds all copies of most patterns and scores them once.
-        rows = rows[np.argsort(np.nansum(steps[rows], axis=1), kind="stable")]
-        blocks += [(g, rows[start : start + size]) for start in range(0, len(rows), size)]
-    tasks = [_scoring(solution, g, steps[rows], method) for g, rows in blocks]
-    scores = np.full((len(steps), 3), np.nan)
-    for (_, rows), found in zip(blocks, run(tasks, label="Scoring"), strict=True):
-        scores[rows] = found
+    members = [np.flatnonzero(sample.rows(g)) for g in range(len(sample.groups))]
+    tasks, place, n_patterns = [], np.full(len(steps), -1), 0
+    for g, model in enumerate(_scoring_models(solution)):
+        patterns, positions = distinct_patterns(steps[members[g]])
+        place[members[g]] = n_patterns + positions
+        n_patterns += len(patterns)
+        arguments = {"model": model, "method": method, "controls": solution.model.controls.for_r()}
+        if method != "EAP" and solution.started_at_maximum:
+            arguments["values"] = solution.parameters.query("group == @g")["value"].to_numpy()
+        tasks += [
+            Task(_score, arguments | {"patterns": patterns[start : start + size]})
+            for start in range(0, len(patterns), size)
+        ]
+    scores: Floats = np.vstack([*run(tasks, label="Scoring"), np.full(3, np.nan)])[place]
     if method == "ML":
         # mirt overlooks an extreme pattern whose last item is missing, and returns a large number.
         for extreme, value in ((0, -np.inf), (fitted.n_categories - 1, np.inf)):
@@ -46,14 +50,29 @@ def estimate_scores(
     return scores
 
 
-def _scoring(solution: Solution, group: int, steps: Floats, method: str) -> Any:
-    return solution.task(
-        "score_patterns",
-        group=solution.model.sample.mirt_numbers[group],
-        patterns=for_mirt(steps),
-        method=method,
-        controls=solution.model.controls.for_r(),
-    )
+def _scoring_models(solution: Solution) -> list[bytes]:
+    """Each group's model without its people. Sending those with every block would be quadratic."""
+    numbers = solution.model.sample.mirt_numbers
+    return run([solution.task("scoring_model", group=n) for n in numbers], label="Scoring")
+
+
+def _score(
+    model: bytes,
+    patterns: Floats,
+    method: str,
+    controls: dict[str, Any],
+    values: Floats | None = None,
+) -> Floats:
+    """With the group's parameter `values`, mirt starts at each pattern's maximum where it can."""
+    score = partial(call_r, "score_patterns", model=model, method=method, controls=controls)
+    scores = np.zeros((len(patterns), 3))
+    if values is not None:
+        start = score_maxima(values, patterns, method)
+        if (known := ~np.isnan(start)).any():
+            scores[known] = score(patterns=for_mirt(patterns[known]), maxima=start[known])
+    if (left := scores[:, 2] == 0).any():
+        scores[left] = score(patterns=for_mirt(patterns[left]))
+    return scores
 
 
 def by_person(sample: Sample, values: Floats, columns: list[str]) -> pd.DataFrame:
@@ -64,16 +83,15 @@ def by_person(sample: Sample, values: Floats, columns: list[str]) -> pd.DataFram
     return table.set_axis(sample.responses.people)
 
 
-def score_table(solution: Solution, data: Any, method: str) -> pd.DataFrame:
-    sample = _respondents(solution.model.sample, data)
-    scores = estimate_scores(solution, method, sample)
+def score_table(solution: Solution, sample: Sample, scores: Floats) -> pd.DataFrame:
     table = by_person(sample, scores[:, :2], ["estimate", "std_error"])
     return table.assign(converged=(scores[:, 2] == 1) & solution.converged)
 
 
-def plausible_value_table(solution: Solution, data: Any, draws: int, seed: int) -> pd.DataFrame:
+def plausible_value_table(
+    solution: Solution, sample: Sample, draws: int, seed: int
+) -> pd.DataFrame:
     fitted = solution.model.sample
-    sample = _respondents(fitted, data)
     steps = for_mirt(sample.scored - fitted.lowest)
     members = [sample.rows(g) for g in fitted.mirt_order]
     task = solution.task(
@@ -96,7 +114,9 @@ def sum_score_table(solution: Solution) -> pd.DataFrame:
     totals = np.arange(top.sum() + 1)
     # Any pattern with the right total will do.
     patterns = np.clip(totals[:, None] - (np.cumsum(top) - top), 0, top).astype(float)
-    tasks = [_scoring(solution, g, patterns, "EAPsum") for g in range(len(sample.groups))]
+    controls = solution.model.controls.for_r()
+    arguments = {"patterns": patterns, "method": "EAPsum", "controls": controls}
+    tasks = [Task(_score, arguments | {"model": model}) for model in _scoring_models(solution)]
     scores = np.concatenate(run(tasks, label="Scoring"))
     return sum_score_counts(sample).assign(estimate=scores[:, 0], std_error=scores[:, 1])
 
@@ -114,34 +134,3 @@ def sum_score_counts(sample: Sample) -> pd.DataFrame:
             "n": np.concatenate([np.bincount(x, minlength=n_totals) for x in complete]),
         }
     )
-
-
-def _respondents(fitted: Sample, data: Any) -> Sample:
-    """New people, coded as the fitted ones were; those themselves where `data` is None."""
-    if data is None:
-        return fitted
-    data = as_frame(data)
-    if absent := [item for item in fitted.items if item not in data.columns]:
-        raise DataError(
-            f"The new data lack the item(s) {listing(absent)}. Add them, as empty columns if they "
-            "were not given."
-        )
-    responses = code_responses(
-        data, items=fitted.items, missing=fitted.missing, not_presented=fitted.not_presented
-    )
-    require_categories(responses, fitted.lowest, fitted.lowest + fitted.n_categories - 1)
-    membership = np.zeros(len(data), dtype=np.int64)
-    if len(fitted.groups) > 1:
-        labels, codes = code_labels(data, fitted.group_column)
-        membership = np.array([*positions("group", labels, fitted.groups), -1])[codes]
-    if fitted.omitted == "wrong":
-        # Settled here, so that one person's score does not depend on who else is in the table.
-        given = np.array(
-            [fitted.presented[fitted.rows(g)].any(0) for g in range(len(fitted.groups))]
-        )
-        wrong = ~responses.answered & responses.presented & given[membership]
-        wrong &= responses.answered.any(axis=1, keepdims=True)
-        responses = dataclasses.replace(
-            responses, values=np.where(wrong, fitted.lowest, responses.values)
-        )
-    return dataclasses.replace(fitted, responses=responses, membership=membership, omitted="ignore")

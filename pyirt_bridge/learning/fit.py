@@ -1,9 +1,8 @@
 """A fitted learning model."""
 
 import warnings
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Iterable
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -27,9 +26,6 @@ from pyirt_bridge.learning.sampling import Plan, Posterior
 from pyirt_bridge.learning.specification import Specification
 
 _LARGE_INTEGRATION_ERROR = 1.0  # in elpd; differences under 4 are commonly read as small
-
-# Slow tables are worked out once a fit. They are no part of it, so they are not saved with it.
-_COMPUTED: WeakKeyDictionary["LearningFit", dict[Hashable, Any]] = WeakKeyDictionary()
 
 
 def warn(notes: Iterable[str]) -> None:
@@ -166,13 +162,6 @@ class LearningFit(Result):
         marked.insert(0, "model", self.model)
         return marked
 
-    def _once[T](self, key: Hashable, compute: Callable[[], T]) -> T:
-        known = _COMPUTED.setdefault(self, {})
-        if key not in known:
-            known[key] = compute()
-        found: T = known[key]
-        return found
-
     def _check(self) -> PredictiveCheck:
         arguments = (self.specification.model(), self._draws, self.plan.sampler.seed)
         return self._once("check", lambda: predictive_check(*arguments))
@@ -187,7 +176,7 @@ class LearningFit(Result):
 
     def _pointwise(self, unit: str, with_loo: bool) -> pd.DataFrame:
         choice("unit", unit, criteria.UNITS)
-        with_loo = with_loo or (unit, True) in _COMPUTED.get(self, {})
+        with_loo = with_loo or (unit, True) in self._computed
         arguments = (
             self.specification.model(),
             self._draws,

@@ -1,7 +1,7 @@
 """Running the study in one cohort."""
 
 import dataclasses
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from functools import partial
 
 import numpy as np
@@ -27,6 +27,8 @@ class Cohort:
     given: Model
     """With every item of the data."""
     rules: Rules
+    may_fail: bool = False
+    """Whether a refusal is only recorded, since the study has other cohorts."""
     fits: dict[str, Solution] = dataclasses.field(default_factory=dict)
     """By name: "configural", "constrained", "baseline" and "partial"."""
     group_fits: dict[int, Solution] = dataclasses.field(default_factory=dict)
@@ -46,8 +48,22 @@ class Cohort:
         return "" if self.failure else "partial" if "partial" in self.fits else "constrained"
 
     @property
+    def final(self) -> Solution:
+        return self.fits[self.final_name]
+
+    @property
     def flagged(self) -> list[int]:
         return self.steps[2].query("flagged").index.tolist() if 2 in self.steps else []
+
+    def attempt(self, step: Callable[[], None]) -> None:
+        """Take a step, unless an earlier one was refused."""
+        try:
+            if not self.failure:
+                step()
+        except DataError as error:
+            if not self.may_fail:
+                raise
+            self.failure = str(error)
 
     def require_fittable(self) -> None:
         require_enough_people(self.given.sample)
@@ -61,14 +77,13 @@ class Cohort:
             )
         require_estimable(self.model)
 
-    def select_items(self) -> Model:
-        """Test full invariance, choose anchors, test the other items; return the final model."""
+    def choose_anchors(self) -> None:
+        """Test full invariance. Unless that settles the matter, find the anchors."""
         equal = procedure.constrained_model(self.model)
         constrained, self.fits["configural"] = concurrently(
             partial(solve, model, standard_errors=False) for model in (equal, self.model)
         )
-        # A fit with standard errors may be there already; the estimates are the same.
-        self.fits.setdefault("constrained", constrained)
+        self.fits["constrained"] = constrained
         if not constrained.converged:
             raise DataError(
                 f"No test can rest on the constrained model. {constrained.problems()[0]}"
@@ -80,7 +95,7 @@ class Cohort:
             rejected=test["p_value"] < self.rules.alpha, converged=test["converged"]
         )
         if holds and not self.rules.always_test_items:
-            return equal
+            return
         items = self.model.sample.items
         if self.rules.anchors:
             self.anchors = [items.index(item) for item in self.rules.anchors if item in items]
@@ -89,7 +104,9 @@ class Cohort:
             ranked = procedure.anchor_candidates(constrained, self.steps[1], self.rules)
             self.anchors = ranked[: self.rules.n_anchors]
         procedure.require_anchors(self.anchors, self.rules)
-        self.fits["baseline"], self.steps[2] = procedure.step_two(
-            self.model, self.anchors, self.rules
-        )
-        return procedure.partial_model(self.model, self.steps[2])
+
+    def test_other_items(self) -> None:
+        if self.anchors:
+            self.fits["baseline"], self.steps[2] = procedure.step_two(
+                self.model, self.anchors, self.rules
+            )

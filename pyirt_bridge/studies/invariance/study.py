@@ -22,7 +22,7 @@ from pyirt_bridge.data.remarks import reading_notes
 from pyirt_bridge.data.responses import as_frame
 from pyirt_bridge.engines.resume import resumable
 from pyirt_bridge.engines.tasks import concurrently
-from pyirt_bridge.engines.versions import require_mirt, versions
+from pyirt_bridge.engines.versions import versions
 from pyirt_bridge.irt.controls import make_controls
 from pyirt_bridge.irt.estimation import Solution
 from pyirt_bridge.irt.fit import IrtFit, as_fit, describe
@@ -174,13 +174,10 @@ def invariance_study(
         priors=check_priors(priors, sample),
     )
     cohorts, notes = _cohorts(data, by, everyone, rules)
-    _require_a_fittable_cohort(cohorts, by)
+    _require_a_cohort_left(cohorts, by)  # before R starts
     with resumable(checkpoint):
-        require_mirt(versions()["mirt"])
-        found = concurrently(partial(analyse, c, may_fail=by is not None) for c in cohorts)
-    if all(cohort.failure for cohort in cohorts):
-        failures = " ".join(f"{listing([c.label])}: {c.failure}" for c in cohorts)
-        raise DataError(f"The study failed in every {by}. {failures}")
+        found = concurrently(partial(analyse, cohort) for cohort in cohorts)
+    _require_a_cohort_left(cohorts, by)
     for cohort, rows in zip(cohorts, found, strict=True):
         prefix = "" if by is None else f"{by} {cohort.label}: "
         notes += [prefix + note for note in cohort_notes(cohort, rows)]
@@ -210,25 +207,19 @@ def _cohorts(
         if unplaced := int((codes < 0).sum()):
             notes.append(f"{unplaced} row(s) with no {by} were left out.")
     cohorts = [
-        Cohort(label, dataclasses.replace(everyone, sample=sample), rules)
+        Cohort(label, dataclasses.replace(everyone, sample=sample), rules, may_fail=by is not None)
         for label, sample in samples.items()
     ]
     for cohort in cohorts:
         require_no_derived_item(cohort.model.sample)
+        cohort.attempt(cohort.require_fittable)
     return cohorts, notes
 
 
-def _require_a_fittable_cohort(cohorts: list[Cohort], by: Hashable | None) -> None:
-    """Refuse before R starts what would fail in every cohort."""
-    failures = []
-    for cohort in cohorts:
-        try:
-            return cohort.require_fittable()
-        except DataError as error:
-            if by is None:
-                raise
-            failures.append(f"{listing([cohort.label])}: {error}")
-    raise DataError(f"The study failed in every {by}. {' '.join(failures)}")
+def _require_a_cohort_left(cohorts: list[Cohort], by: Hashable | None) -> None:
+    if all(cohort.failure for cohort in cohorts):
+        failures = " ".join(f"{listing([c.label])}: {c.failure}" for c in cohorts)
+        raise DataError(f"The study failed in every {by}. {failures}")
 
 
 def _kept(cohort: Cohort) -> CohortFits:

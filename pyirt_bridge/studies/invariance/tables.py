@@ -1,14 +1,16 @@
 """A cohort's rows of the study's tables. Every table has the same columns whatever happened."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from pyirt_bridge.core.memory import TooLargeError
+from pyirt_bridge.engines.tasks import concurrently
 from pyirt_bridge.irt import estimates
 from pyirt_bridge.irt.curves import curve_table
-from pyirt_bridge.irt.effect_sizes import effect_size_tables
+from pyirt_bridge.irt.effect_sizes import effect_size_table
 from pyirt_bridge.irt.estimates import labelled
 from pyirt_bridge.irt.estimation import Solution
 from pyirt_bridge.irt.m2 import m2_table, without_m2
@@ -121,9 +123,10 @@ def verdict(rmsea: float, srmsr: float) -> str:
     return "adequate" if rmsea <= 0.089 and srmsr <= 0.05 else "poor"
 
 
-def model_fit(solution: Solution) -> pd.DataFrame:
+def model_rows(cohort: Cohort, name: str) -> Rows:
+    solution = cohort.fits[name]
     criteria = estimates.statistics_table(solution)[["log_lik", "n_parameters", "aic", "bic"]]
-    return _m2(solution).merge(criteria, how="cross")
+    return [("models", _m2(solution).merge(criteria, how="cross").assign(model=name))]
 
 
 def _m2(solution: Solution) -> pd.DataFrame:
@@ -148,16 +151,18 @@ def information_rows(final: Solution) -> Rows:
     return [("information", table.merge(peaks[["group", "peak_theta", "peak_information"]]))]
 
 
-def contrast_rows(final: Solution, flagged: Sequence[int]) -> Rows:
+def contrast_rows(cohort: Cohort) -> Rows:
+    final, flagged = cohort.final, cohort.flagged
     if not flagged:
         return []
     sample = final.model.sample
-    sizes = effect_size_tables(final, estimate_scores(final))
-    position = np.arange(len(sizes["item"])) % len(sample.items)
+    sizes = partial(effect_size_table, final, estimate_scores(final))
+    by_item, whole = concurrently(partial(sizes, of) for of in ("item", "test"))
+    position = np.arange(len(by_item)) % len(sample.items)
     order = np.argsort(position, kind="stable")
-    items = sizes["item"].iloc[order[np.isin(position[order], flagged)]]
+    items = by_item.iloc[order[np.isin(position[order], flagged)]]
     favours = items["group"].where(items["signed_difference"] > 0, sample.groups[sample.reference])
-    return [("contrasts", items.assign(favours=favours)), ("test_contrasts", sizes["test"])]
+    return [("contrasts", items.assign(favours=favours)), ("test_contrasts", whole)]
 
 
 def outcome_rows(cohort: Cohort, verdicts: Sequence[str]) -> Rows:
@@ -178,7 +183,7 @@ def outcome_rows(cohort: Cohort, verdicts: Sequence[str]) -> Rows:
     for step, tests in cohort.steps.items():
         rows.append(("dif", tests.assign(step=step, anchor=tests.index.isin(cohort.anchors))))
     if not cohort.failure:
-        rows.append(("items", estimates.item_table(cohort.fits[cohort.final_name], False, 0.95)))
+        rows.append(("items", estimates.item_table(cohort.final, False, 0.95)))
         for name in dict.fromkeys(("constrained", cohort.final_name)):
             count = len(cohort.flagged) if name == "partial" else 0
             rows.append(

@@ -189,7 +189,8 @@ def _search(
     model = Model(sample=_sample(data, types), controls=controls, priors=priors)
     cohort = Cohort(EVERYONE, model, rules)
     cohort.require_fittable()
-    cohort.select_items()
+    cohort.choose_anchors()
+    cohort.test_other_items()
     assert cohort.invariance_test is not None
     return flags_table(cohort).assign(invariance_rejected=cohort.invariance_test["rejected"].item())
 

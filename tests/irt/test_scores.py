@@ -1,0 +1,72 @@
+"""How scoring is shared out and started. test_fit_parity.py holds the scores to plain R's."""
+
+import dataclasses
+
+import numpy as np
+import pytest
+
+import pyirt_bridge as pb
+from pyirt_bridge.irt import scores
+from pyirt_bridge.irt.score_maximum import score_maxima
+from tests.support.plain_r import assert_same
+from tests.support.simulated import MIXED_TYPES, NAMES, binary, mixed
+
+OPTIMISED = ["MAP", "WLE", "ML"]
+
+
+@pytest.fixture(scope="module")
+def fast_fit():
+    data = binary(n=150, missing=0.1)
+    return pb.fit_irt(data, group="group", reference="B", invariance=NAMES[2:], fast=True)
+
+
+@pytest.mark.parametrize("method", scores.METHODS)
+def test_a_score_does_not_depend_on_the_other_patterns_in_its_block(method, monkeypatch):
+    data = mixed(n=200)
+    data[NAMES] = data[NAMES].mask(np.random.default_rng(1).random((400, 8)) < 0.2)
+    fit = pb.fit_irt(data, model=MIXED_TYPES | {"q3": "2PL"}, group="group", standard_errors=False)
+    together = fit.scores(method=method).iloc[::16]
+    for size in (1, 2):
+        monkeypatch.setitem(scores._BLOCK_SIZES, method, size)
+        assert fit.scores(data.iloc[::16], method=method).equals(together)
+
+
+@pytest.mark.parametrize("method", OPTIMISED)
+def test_a_fast_fit_starts_its_scores_where_mirt_would_end(fast_fit, method):
+    solution = fast_fit._solution
+    usual = scores.estimate_scores(dataclasses.replace(solution, started_at_maximum=False), method)
+    found = fast_fit.scores(method=method)
+    assert found["converged"].all()
+    assert_same(found["estimate"], usual[:, 0], 1e-4)
+    assert_same(found["std_error"], usual[:, 1], 1e-3)
+
+    sample = solution.model.sample
+    values = solution.parameters.query("group == 0")["value"].to_numpy()
+    start = score_maxima(values, sample.scored[sample.rows(0)], method)
+    ended = usual[sample.rows(0), 0]
+    assert_same(start, np.where(np.isfinite(ended), ended, np.nan), 1e-4)
+    # mirt took the start: nearly all stay half a difference step below it.
+    moved = (start - found["estimate"][sample.rows(0)]) / np.maximum(np.abs(start), 1)
+    assert np.isclose(moved.dropna(), 5e-7, rtol=1e-6, atol=0).mean() > 0.9
+
+
+def test_mirt_chooses_between_two_maxima():
+    far_apart = np.array([2.0, 8, 2, -8, 0, 1])
+    start = score_maxima(far_apart, np.array([[1.0, 0], [1, 1]]), "WLE")
+    assert np.isnan(start[0])
+    assert start[1] > 4
+
+
+def test_what_each_block_is_sent_does_not_grow_with_the_people():
+    fits = [pb.fit_irt(binary("A", n=n), items=NAMES, fast=True) for n in (200, 20_000)]
+    few, many = (len(scores._scoring_models(fit._solution)[0]) for fit in fits)
+    assert many < 1.1 * few
+
+
+def test_scores_are_computed_once_and_stay_as_they_were(fast_fit, monkeypatch):
+    first = fast_fit.scores()
+    expected = first.copy()
+    first.iloc[:, 1:3] = 0.0
+    monkeypatch.delattr(scores, "estimate_scores")
+    assert fast_fit.scores().equals(expected)
+    assert fast_fit.person_fit()["infit"].notna().all()
