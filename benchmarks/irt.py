@@ -1,13 +1,10 @@
 """Speed and memory of the mirt work, on simulated data."""
 
-import os
 import signal
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,13 +13,19 @@ import numpy as np
 import pandas as pd
 
 import pyirt_bridge as pb
-from benchmarks.measuring import Row, measure, row
-from pyirt_bridge.engines import tools
+from benchmarks.measuring import (
+    BASELINES,
+    ONE_THREAD,
+    PROGRAM,
+    Row,
+    growth_rows,
+    measure,
+    median_seconds,
+    plain_r,
+    row,
+    timed,
+)
 from pyirt_bridge.irt.matrices import matrices_items
-
-BASELINES = Path(__file__).with_name("baselines")
-# As in our workers. The peer's two processes would otherwise compete for the cores.
-ONE_THREAD = os.environ | tools.r_environment() | {"OPENBLAS_NUM_THREADS": "1"}
 
 
 def one_fit() -> list[Row]:
@@ -35,7 +38,7 @@ def one_fit() -> list[Row]:
         seconds, (log_lik,) = _plain_r(data, mode)
         fit = partial(pb.fit_irt, data.drop(columns="sex"))
         np.testing.assert_allclose(fit().fit_stats()["log_lik"], log_lik, 0, 1e-8)
-        ours = _median_seconds(fit, repeats)
+        ours = median_seconds(fit, repeats)
         work = f"One 2PL fit, {len(data):,} x {data.shape[1] - 1}"
         rows.append(
             row(work, seconds, ours, "s", seconds / ours, f"under {1.1 * seconds + 0.05:.2f} s")
@@ -48,7 +51,7 @@ def study() -> list[Row]:
     data = _cohort()
     plain, expected = _plain_r(data, "study")
     cluster, _ = _plain_r(data, "cluster")
-    default = measure(partial(pb.invariance_study, data, group="sex"))
+    default = timed(partial(pb.invariance_study, data, group="sex"))
     np.testing.assert_allclose(default.value.tables["dif"]["statistic"], expected, 0, 1e-8)
     with tempfile.TemporaryDirectory() as folder:
         data.to_csv(Path(folder, "data.csv"), index=False)
@@ -63,8 +66,7 @@ def study() -> list[Row]:
         )
         np.testing.assert_allclose(found, expected, 0, 0.05)
         options = ["invariance", "data.csv", "--group", "sex", "--fast", "--out", "out"]
-        program = Path(sys.prefix, "bin", "pyirt-bridge")
-        command = measure(partial(subprocess.check_output, [program, *options], cwd=folder))
+        command = timed(partial(subprocess.check_output, [PROGRAM, *options], cwd=folder))
     work = "Invariance study, 18,238 x 26"
     return [
         row(work, plain, default.seconds, "s", plain / default.seconds, "1.8x"),
@@ -102,7 +104,7 @@ def peer() -> list[Row]:
         printed = subprocess.check_output(
             [sys.executable, BASELINES / "peer.py", file.name], env=ONE_THREAD
         )
-    theirs, seconds = float(printed), _median_seconds(ours, 3)
+    theirs, seconds = float(printed), median_seconds(ours, 3)
     work = "Constrained fit and 26 DIF tests, fast=True: PyPI's mirt 1.2.0"
     return [row(work, theirs, seconds, "s", theirs / seconds, "1.5x, aiming for 2x")]
 
@@ -119,15 +121,13 @@ def irt_growth() -> list[Row]:
 
     analyse(1000)
     small, large = analyse(18_000), analyse(180_000)
-    work = "Invariance study, fast=True, 180,000 people: against 10 x 18,000"
-    pairs = (("s", small.seconds, large.seconds), ("GB", small.total_gb, large.total_gb))
-    return [row(work, 10 * one, ten, unit, 10 * one / ten, "1x") for unit, one, ten in pairs]
+    return growth_rows("Invariance study, fast=True, 180,000 people", small, large, 10)
 
 
 def start_and_stop() -> list[Row]:
     """Importing the package, and how soon Ctrl-C ends a study and its workers."""
     theirs, ours = (
-        _median_seconds(partial(subprocess.check_call, [sys.executable, "-c", f"import {name}"]), 9)
+        median_seconds(partial(subprocess.check_call, [sys.executable, "-c", f"import {name}"]), 9)
         for name in ("pandas", "pyirt_bridge")
     )
     script = (
@@ -151,7 +151,7 @@ def start_and_stop() -> list[Row]:
         row(
             "From Ctrl-C to the end of the process",
             None,
-            measure(process.wait).seconds,
+            timed(process.wait).seconds,
             "s",
             None,
             "under 2 s",
@@ -163,20 +163,10 @@ def _cohort() -> pd.DataFrame:
     return pb.simulate_matrices(cohorts=2012, seed=2).drop(columns="cohort")
 
 
-def _median_seconds(work: Callable[[], Any], repeats: int) -> float:
-    def seconds() -> float:
-        start = time.perf_counter()
-        work()
-        return time.perf_counter() - start
-
-    return statistics.median(seconds() for _ in range(repeats))
-
-
 def _plain_r(data: pd.DataFrame, mode: str) -> tuple[float, list[float]]:
     with tempfile.NamedTemporaryFile() as file:
         data.to_csv(file.name, index=False)
-        command = [tools.r_home() / "bin" / "Rscript", BASELINES / "invariance.R", file.name, mode]
-        seconds, *numbers = map(float, subprocess.check_output(command, env=ONE_THREAD).split())
+        seconds, *numbers = map(float, plain_r("invariance.R", file.name, mode).split())
     return seconds, numbers
 
 

@@ -6,29 +6,26 @@ Each function returns rows in which `ratio` is how many times better we are than
 Compiling and starting the workers are never timed.
 """
 
-import os
 import shutil
 import statistics
-import subprocess
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 import pyirt_bridge as pb
-from benchmarks.measuring import Row, measure, row
+from benchmarks.measuring import BASELINES, Row, growth_rows, measure, plain_r, row
 from pyirt_bridge.engines import tools
 from pyirt_bridge.engines.processes import usable_cores
 from pyirt_bridge.engines.stan_cache import cache_folder, cmdstanpy
 from pyirt_bridge.engines.tasks import run_r
 from pyirt_bridge.learning.comparison import compare_learning
+from pyirt_bridge.learning.draws import SAMPLER_COLUMNS
 
-BASELINES = Path(__file__).with_name("baselines")
 WEIGHTS, EFFECTS = pb.load_dataset("art_weights"), pb.load_dataset("art_effects")
 PEOPLE = 765
 
@@ -63,8 +60,7 @@ def loo() -> list[Row]:
     ours = measure(lambda: compare_learning({"OSLM": fit}))
     with tempfile.NamedTemporaryFile() as file:
         fit.log_lik().to_numpy().T.copy().tofile(file.name)
-        command = [tools.r_home() / "bin" / "Rscript", BASELINES / "loo.R", file.name, "2500", "4"]
-        printed = subprocess.check_output(command, env=os.environ | tools.r_environment())
+        printed = plain_r("loo.R", file.name, 2500, 4)
     seconds, *elpd = map(float, printed.split())
     np.testing.assert_allclose(ours.value.loc[0, ["elpd_waic", "elpd_loo"]].tolist(), elpd, 0, 1e-8)
     work = "WAIC and LOO, 10,000 draws x 26,010 responses"
@@ -92,12 +88,17 @@ def study_memory() -> list[Row]:
 
 
 def growth() -> list[Row]:
-    """A fit, `persons()`, `waic()` and `ppc()` for 7,650 people, against ten times that for 765."""
+    """A fit, `persons()`, `waic()` and `ppc()` for 7,650 people and for 765.
 
-    def analyse(data: pd.DataFrame, **options: Any) -> None:
+    The work is people x gradients: with more parameters, Stan takes more steps for each draw.
+    """
+
+    def analyse(data: pd.DataFrame, **options: Any) -> float:
         fit = pb.fit_learning(data, WEIGHTS, chains=1, iter_warmup=100, seed=1, **options)
         for table in (fit.persons, fit.waic, fit.ppc):
             table()
+        steps = fit.posterior.draws.sampler[:, SAMPLER_COLUMNS.index("n_leapfrog__")]
+        return float(len(data) * steps.mean())
 
     _warm_up("OSLM", "RWOSLM")
     rows = []
@@ -106,12 +107,8 @@ def growth() -> list[Row]:
             measure(partial(analyse, _sample(n), model=model, iter_sampling=draws))
             for n in (PEOPLE, 10 * PEOPLE)
         )
-        work = f"{model}, 7,650 people, one chain of 100 + {draws:,}: against 10 x 765 people"
-        for unit, one, ten in (
-            ("s", small.seconds, large.seconds),
-            ("GB", small.total_gb, large.total_gb),
-        ):
-            rows.append(row(work, 10 * one, ten, unit, 10 * one / ten, "1x"))
+        work = f"{model}, 7,650 people, one chain of 100 + {draws:,}"
+        rows += growth_rows(work, small, large, large.value / small.value)
     return rows
 
 

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from pyirt_bridge.core.memory import require_memory
 from pyirt_bridge.core.options import choice, flag, listing, public
 from pyirt_bridge.core.result import Result, Section
 from pyirt_bridge.core.storage import stored
+from pyirt_bridge.engines.processes import usable_cores
 from pyirt_bridge.engines.tools import PACKAGE
 from pyirt_bridge.learning import criteria, tables
 from pyirt_bridge.learning.design import labels
@@ -137,8 +139,13 @@ class LearningFit(Result):
             values = person_log_lik(model, draws, self.plan.sampler.seed)[0]
         else:
             values = np.empty((n_draws, len(units)))
-            for block in blocks(n_draws, BLOCK_VALUES // len(units)):
+
+            def fill(block: slice) -> None:
                 values[block] = model.log_lik(draws.effects[block], draws.persons[block])
+
+            # Threads, since workers would take longer to send the values than to compute them.
+            with ThreadPoolExecutor(usable_cores()) as threads:
+                list(threads.map(fill, blocks(n_draws, BLOCK_VALUES // len(units))))
         return pd.DataFrame(values, self._rows(), pd.MultiIndex.from_frame(units), copy=False)
 
     @public

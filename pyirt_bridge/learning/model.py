@@ -76,7 +76,8 @@ class Model:
     def log_lik(self, effects: Floats, persons: Floats) -> Floats:
         """Draws x observed responses, person by person."""
         against = np.where(self.correct, -1.0, 1.0)[self.answered]
-        return -softplus(against * self.logits(effects, persons)[:, self.answered])
+        logits = self.logits(effects, persons).reshape(len(effects), -1)
+        return -softplus(against * logits.compress(self.answered.ravel(), axis=1))
 
 
 def softplus(x: Floats) -> Floats:
