@@ -18,7 +18,7 @@ calls <- expression(
   reliability = by(fscores(mod, full.scores.SE = TRUE), group, function(x) empirical_rxx(as.matrix(x))),
   item_fit = itemfit(mod, c("S_X2", "infit")),
   person_fit = personfit(mod),
-  local_dependence = residuals(mod, type = "Q3", verbose = FALSE),
+  local_dependence = capture.output(residuals(mod, type = "Q3")),
   effect_sizes = list(DRF(mod, DIF = TRUE), empirical_ES(mod)),
   "dif(wald)" = DIF(mod, c("a1", "d"), items2test = extract.mirt(mod, "nitems") - 2:0, Wald = TRUE, verbose = FALSE)
 )
