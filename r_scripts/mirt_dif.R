@@ -20,7 +20,7 @@ refit_items <- function(mirt, tests, controls, free_groups, from_scratch) {
       c(constrain, sets)
     }
     at_maximum <- !is.null(test$start)
-    from <- if (at_maximum) stand_in(mod@Data$nitems, mod@Data$ngroups) else mod@Data
+    from <- if (at_maximum) stand_in(mod@Data$K, mod@Data$ngroups) else mod@Data
     pars <- if (at_maximum) override(values, test$start) else if (test$release || !from_scratch) values
     invariance <- if (free_groups && !at_maximum) c("free_means", "free_var")
     refit <- converge(controls, at_maximum, function(...) {

@@ -13,7 +13,8 @@ fit_mirt <- function(data, group, itemtype, controls, equal = integer(), free_gr
   pars <- NULL
   if (!is.null(overrides)) {
     # At the maximum every value is replaced, so mirt need not derive any from the data.
-    from <- if (at_maximum) stand_in(ncol(data), nlevels(group)) else list(data = data, group = group)
+    from <- list(data = data, group = group)
+    if (at_maximum) from <- stand_in(rep(2, ncol(data)), nlevels(group))
     pars <- run_mirt(from$data, from$group, model, itemtype, invariance, pars = "values")
     pars <- override(pars, overrides)
     invariance <- NULL # `pars` now carries the constraints
@@ -62,9 +63,10 @@ as_responses <- function(data) {
 
 as_groups <- function(group) factor(group, seq_len(max(group)), paste0("G", seq_len(max(group))))
 
-# The smallest binary data from which mirt builds a model of the same shape.
-stand_in <- function(n_items, n_groups) {
-  rows <- rbind(0L, 1L, diag(1L, n_items))
+# A few rows from which mirt builds a model of the same shape. Categories count from 0.
+stand_in <- function(n_categories, n_groups) {
+  top <- as.integer(n_categories) - 1L
+  rows <- rbind(outer(0:max(top), top, pmin), diag(1L, length(top)))
   list(
     data = as_responses(rows[rep(seq_len(nrow(rows)), n_groups), ]),
     group = as_groups(rep(seq_len(n_groups), each = nrow(rows)))

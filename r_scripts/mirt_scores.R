@@ -15,10 +15,9 @@ group_model <- function(mod, group) {
 
 # One group's model with a few rows in place of its people, which is all that scoring needs.
 without_people <- function(mod, group) {
-  top <- mod@Data$K - 1L
-  rows <- rbind(outer(0:max(top), top, pmin), diag(1L, length(top)))
-  mod@Data$data <- sweep(as_responses(rows), 2, mod@Data$mins, "+")
-  mod@Data$group <- rep(mod@Data$groupNames[group], nrow(rows))
+  few <- stand_in(mod@Data$K, mod@Data$ngroups)
+  mod@Data$data <- sweep(few$data, 2, mod@Data$mins, "+")
+  mod@Data$group <- few$group
   mod@Data[c("fulldata", "tabdata", "tabdatalong", "Freq", "wmiss", "rowID")] <- NULL
   mod@Internals$Pl <- NULL
   group_model(mod, group)

@@ -105,31 +105,28 @@ def _wald(solution: Solution, tests: list[dict[str, Any]]) -> pd.DataFrame:
 
 
 def _refits(solution: Solution, tests: list[dict[str, Any]]) -> pd.DataFrame:
-    size = 1
-    if _starts_at_maximum(solution):
+    model = solution.model
+    settings = {
+        "controls": model.controls.for_r(),
+        "free_groups": model.frees_groups,
+        "from_scratch": not model.fixed,
+    }
+    if model.controls.fast and model.fast_applies:
         size = min(_FAST_BATCH, math.ceil(len(tests) / usable_cores()))
-    tasks = [Task(_refit, {"solution": solution, "tests": batch}) for batch in batched(tests, size)]
+        shared = {"solution": solution, "settings": settings}
+        tasks = [Task(_from_maxima, shared | {"tests": batch}) for batch in batched(tests, size)]
+    else:
+        tasks = [solution.task("refit_items", tests=[test], **settings) for test in tests]
     found: list[pd.DataFrame] = run(tasks, label="Testing items")
     return pd.concat(found, ignore_index=True)
 
 
-def _starts_at_maximum(solution: Solution) -> bool:
-    return solution.model.controls.fast and solution.model.fast_applies
-
-
-def _refit(solution: Solution, tests: Sequence[dict[str, Any]]) -> Any:
-    model, layout = solution.model, solution.parameters
-    if _starts_at_maximum(solution):
-        likelihood = Likelihood(model, layout)
-        tests = [test | {"start": _start(solution, likelihood, test)} for test in tests]
-    return call_r(
-        "refit_items",
-        mirt=solution.mirt,
-        tests=tests,
-        controls=model.controls.for_r(),
-        free_groups=model.frees_groups,
-        from_scratch=not model.fixed,
-    )
+def _from_maxima(
+    solution: Solution, tests: Sequence[dict[str, Any]], settings: dict[str, Any]
+) -> Any:
+    likelihood = Likelihood(solution.model, solution.parameters)
+    started = [test | {"start": _start(solution, likelihood, test)} for test in tests]
+    return call_r("refit_items", mirt=solution.mirt, tests=started, **settings)
 
 
 def _start(solution: Solution, likelihood: Likelihood, test: dict[str, Any]) -> Any:
