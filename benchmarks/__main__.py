@@ -1,5 +1,6 @@
 """python -m benchmarks [NAME ...]: each row, measured side by side with its baseline."""
 
+import compileall
 import subprocess
 import sys
 import warnings
@@ -8,6 +9,7 @@ import pyirt_bridge as pb
 from benchmarks import calls, irt, learning
 from pyirt_bridge.core.options import choice
 from pyirt_bridge.engines.stan_cache import cmdstanpy
+from pyirt_bridge.engines.tools import PACKAGE
 
 ROWS = irt.ROWS | learning.ROWS | calls.ROWS
 
@@ -16,6 +18,7 @@ def cell(value: object) -> str:
     return "" if value is None else value if isinstance(value, str) else f"{value:,.2f}"
 
 
+compileall.compile_dir(PACKAGE, quiet=1)  # as pip does, and has done for the baselines' packages
 if len(sys.argv) == 2:
     warnings.simplefilter("ignore", pb.PyirtWarning)  # some chains are short on purpose
     with cmdstanpy().disable_logging():

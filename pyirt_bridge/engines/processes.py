@@ -8,6 +8,7 @@ import signal
 import tempfile
 import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from pyirt_bridge.core.errors import RError
@@ -70,6 +71,8 @@ class Pool:
     """Lends each call a process of its own, so that a crash or Ctrl-C costs no other call."""
 
     def __init__(self) -> None:
+        # One for all callers, so that tasks start in the order in which they were sent.
+        self.queue = ThreadPoolExecutor(usable_cores())
         self._cores = threading.Semaphore(usable_cores())
         self._lock = threading.Lock()
         self._idle: list[_Worker] = []

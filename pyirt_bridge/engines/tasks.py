@@ -143,26 +143,23 @@ def _finish(tasks: dict[int, Task[Any]], bar: Any) -> Any:
     if _runs_here():
         yield from ((number, partial(_perform, task)) for number, task in tasks.items())
         return
-    with ExitStack() as stack:
-        executor = current.executor or stack.enter_context(
-            futures.ThreadPoolExecutor(processes.usable_cores())
-        )
-        pending: dict[futures.Future[Any], int] = {}
-        try:
-            for number, task in tasks.items():
-                pending[executor.submit(_dispatch, task, job)] = number
-            while pending:
-                if any(event.is_set() for event in current.cancelled):
-                    raise futures.CancelledError
-                done, _ = futures.wait(pending, _POLL_SECONDS, futures.FIRST_COMPLETED)
-                bar.update(len(done))
-                for future in done:
-                    yield pending.pop(future), future.result
-        finally:
-            if pending:
-                for future in pending:
-                    future.cancel()
-                processes.pool().stop(job)
+    executor = current.executor or processes.pool().queue
+    pending: dict[futures.Future[Any], int] = {}
+    try:
+        for number, task in tasks.items():
+            pending[executor.submit(_dispatch, task, job)] = number
+        while pending:
+            if any(event.is_set() for event in current.cancelled):
+                raise futures.CancelledError
+            done, _ = futures.wait(pending, _POLL_SECONDS, futures.FIRST_COMPLETED)
+            bar.update(len(done))
+            for future in done:
+                yield pending.pop(future), future.result
+    finally:
+        if pending:
+            for future in pending:
+                future.cancel()
+            processes.pool().stop(job)
 
 
 def _dispatch(task: Task[Any], job: str) -> Any:

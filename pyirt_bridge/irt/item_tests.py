@@ -81,7 +81,7 @@ def testable_names(solution: Solution, item: int, parameters: str) -> list[str]:
     return [name for name in names if parameters in ("all", kind(name))]
 
 
-def _plan(solution: Solution, item: int, parameters: str) -> dict[str, Any]:
+def require_testable(solution: Solution, item: int, parameters: str = "all") -> None:
     model, label = solution.model, listing([solution.model.sample.items[item]])
     names = testable_names(solution, item, parameters)
     reason = "" if names else f"it has no estimated {parameters.replace('all', 'parameter')}"
@@ -89,7 +89,12 @@ def _plan(solution: Solution, item: int, parameters: str) -> dict[str, Any]:
         raise DataError(f"Item {label} cannot be tested: {reason}. Name the others in items=.")
     if item in model.equal:
         require_link(model, set(model.equal) - {item})
-    return {"item": item + 1, "names": names, "release": item in model.equal}
+
+
+def _plan(solution: Solution, item: int, parameters: str) -> dict[str, Any]:
+    require_testable(solution, item, parameters)
+    names = testable_names(solution, item, parameters)
+    return {"item": item + 1, "names": names, "release": item in solution.model.equal}
 
 
 def _wald(solution: Solution, tests: list[dict[str, Any]]) -> pd.DataFrame:

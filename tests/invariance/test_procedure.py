@@ -132,6 +132,19 @@ def test_own_anchors_level_and_correction():
     assert tests["flagged"].sum() > 1
 
 
+@pytest.mark.parametrize(("barred", "n_anchors"), [(0, 1), (0, 2), (2, 1), (3, 2)])
+def test_anchors_are_those_of_the_whole_of_step_one(study, barred, n_anchors):
+    """The steepest items are tested first. With some barred, those do not yield enough."""
+    whole = study.tables["dif"].query("step == 1").set_index("item")
+    slopes = study.fit("constrained").items().query("parameter == 'slope' and group == 'A'")
+    steepest = slopes.sort_values("estimate", ascending=False)["item"].tolist()
+    eligible = [item for item in steepest[barred:] if not whole.loc[item, "flagged"]]
+    found = run(n_anchors=n_anchors, not_anchors=steepest[:barred])
+    assert set(having(found, "anchor")) == set(eligible[:n_anchors])
+    tests = found.tables["dif"].query("step == 1").set_index("item")
+    pd.testing.assert_frame_equal(tests.drop(columns="anchor"), whole.drop(columns="anchor"))
+
+
 def test_step_one_correction():
     first = run(step1_correction="bonferroni").tables["dif"].query("step == 1")
     assert_same(first["p_adjusted"], np.minimum(8 * first["p_value"], 1))

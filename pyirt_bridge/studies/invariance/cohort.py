@@ -12,6 +12,7 @@ from pyirt_bridge.core.options import listing
 from pyirt_bridge.engines.tasks import concurrently
 from pyirt_bridge.irt.comparison import compare_irt
 from pyirt_bridge.irt.estimation import Solution, solve
+from pyirt_bridge.irt.item_tests import require_testable
 from pyirt_bridge.irt.model import Model
 from pyirt_bridge.irt.screening import require_enough_people, require_estimable
 from pyirt_bridge.studies.invariance import procedure
@@ -100,10 +101,28 @@ class Cohort:
         if self.rules.anchors:
             self.anchors = [items.index(item) for item in self.rules.anchors if item in items]
         else:
-            self.steps[1] = procedure.step_one(constrained, self.rules)
-            ranked = procedure.anchor_candidates(constrained, self.steps[1], self.rules)
-            self.anchors = ranked[: self.rules.n_anchors]
+            self.anchors = self._search_anchors(constrained)[: self.rules.n_anchors]
         procedure.require_anchors(self.anchors, self.rules)
+
+    def _search_anchors(self, constrained: Solution) -> list[int]:
+        """Take step 1 only as far as the anchors depend on it."""
+        for item in range(len(self.model.sample.items)):
+            require_testable(constrained, item)
+        likely = procedure.likely_anchors(constrained, self.rules)
+        self.steps[1] = procedure.step_one(constrained, self.rules, likely)
+        ranked = procedure.anchor_candidates(constrained, self.steps[1], self.rules)
+        if len(ranked) >= self.rules.n_anchors:
+            return ranked
+        self.finish_step_one()
+        return procedure.anchor_candidates(constrained, self.steps[1], self.rules)
+
+    def finish_step_one(self) -> None:
+        if 1 not in self.steps:
+            return
+        done = self.steps[1]
+        if left := [j for j in range(len(self.model.sample.items)) if j not in done.index]:
+            tests = procedure.step_one(self.fits["constrained"], self.rules, left)
+            self.steps[1] = pd.concat([done, tests]).sort_index()
 
     def test_other_items(self) -> None:
         if self.anchors:

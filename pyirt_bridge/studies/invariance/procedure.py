@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pyirt_bridge.core.arrays import Floats
 from pyirt_bridge.core.errors import DataError
 from pyirt_bridge.core.options import between, choice, flag, positions, whole_number
 from pyirt_bridge.core.storage import stored
@@ -80,19 +81,30 @@ def constrained_model(model: Model) -> Model:
     return with_equal(model, range(len(model.sample.items)))
 
 
-def step_one(constrained: Solution, rules: Rules) -> pd.DataFrame:
-    """Release one item at a time. A row for every item, in order."""
-    items = range(len(constrained.model.sample.items))
-    return item_tests(constrained, items, alpha=rules.alpha, correction=rules.step1_correction)
+def step_one(constrained: Solution, rules: Rules, items: Sequence[int]) -> pd.DataFrame:
+    """Release one item at a time. The tests are indexed by the item's position."""
+    tests = item_tests(constrained, items, alpha=rules.alpha, correction=rules.step1_correction)
+    return tests.set_axis(list(items))
+
+
+def likely_anchors(constrained: Solution, rules: Rules) -> list[int]:
+    """The steepest items. If enough of them pass step 1, no other can become an anchor."""
+    slopes = _slopes(constrained)
+    # A correction makes each item's verdict depend on the whole family.
+    count = 2 * rules.n_anchors if rules.step1_correction == "none" else len(slopes)
+    return np.flatnonzero(slopes >= np.sort(slopes)[-count:][0]).tolist()
 
 
 def anchor_candidates(constrained: Solution, tests: pd.DataFrame, rules: Rules) -> list[int]:
     """Items that passed step 1, by largest slope and then by smallest statistic."""
-    slopes = constrained.parameters.query("group == 0 and name == 'a1'")["value"].to_numpy()
-    passed = (tests["converged"] & ~tests["flagged"]).to_numpy()
-    barred = [item in rules.not_anchors for item in constrained.model.sample.items]
-    ranked = np.lexsort((tests["statistic"].to_numpy(), -slopes))
-    return [int(j) for j in ranked if passed[j] and not barred[j]]
+    passed = tests[tests["converged"] & ~tests["flagged"]]
+    ranked = passed.index[np.lexsort((passed["statistic"], -_slopes(constrained)[passed.index]))]
+    labels = constrained.model.sample.items
+    return [int(j) for j in ranked if labels[j] not in rules.not_anchors]
+
+
+def _slopes(constrained: Solution) -> Floats:
+    return constrained.parameters.query("group == 0 and name == 'a1'")["value"].to_numpy()
 
 
 def require_anchors(anchors: Sequence[int], rules: Rules) -> None:

@@ -1,7 +1,8 @@
 """The order of a cohort's work.
 
-The steps wait on single fits twice: the free baseline, and the partial model. The work that no
-step needs is held back for those two waits, in which the other workers would be idle.
+Workers would idle during the free baseline, at the end of step 2 and during the partial model. So
+the work that no step needs is held back for those times: the rest of step 1, then the constrained
+model's standard errors, which queue behind step 2, and then each group's own fit.
 """
 
 import dataclasses
@@ -31,6 +32,7 @@ def _steps(cohort: Cohort) -> Rows:
 
 
 def _constrained(cohort: Cohort) -> Rows:
+    cohort.finish_step_one()
     # Standard errors take longer than the fit, so step 1 did not wait for them.
     model = procedure.constrained_model(cohort.model)
     cohort.fits["constrained"] = solve(model, standard_errors=True)

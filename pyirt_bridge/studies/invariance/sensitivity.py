@@ -85,7 +85,11 @@ def _cohort(
 
     ranked = chosen
     if max(counts, default=0) > len(chosen):
-        first = procedure.step_one(constrained, rules) if rules.anchors else dif.query("step == 1")
+        first = (
+            procedure.step_one(constrained, rules, range(len(items)))
+            if rules.anchors
+            else dif.query("step == 1").reset_index(drop=True)
+        )
         ranked = list(
             dict.fromkeys(chosen + procedure.anchor_candidates(constrained, first, rules))
         )
