@@ -13,17 +13,22 @@ OLDEST_MIRT = (1, 44)
 _r_versions: dict[str, str] = {}
 
 
-def versions() -> dict[str, str]:
-    """Versions of this package, R, mirt, loo, posterior and CmdStan; "" for one that is missing."""
+def r_versions() -> dict[str, str]:
+    """Versions of R, mirt, loo and posterior, asked of R once; "" for one that is missing."""
     if not _r_versions:
         with scope(checkpoint=None):
             found = run_r("installed_versions")
         _r_versions.update(zip(found["name"], found["version"], strict=True))
+    return _r_versions
+
+
+def versions() -> dict[str, str]:
+    """Versions of this package, R, mirt, loo, posterior and CmdStan; "" for one that is missing."""
     try:
         cmdstan = cmdstan_version(tools.cmdstan_home())
     except SetupError:
         cmdstan = ""
-    return {"pyirt_bridge": metadata.version("pyirt-bridge"), **_r_versions, "cmdstan": cmdstan}
+    return {"pyirt_bridge": metadata.version("pyirt-bridge"), **r_versions(), "cmdstan": cmdstan}
 
 
 def cmdstan_version(home: Path) -> str:

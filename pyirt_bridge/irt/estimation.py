@@ -12,7 +12,7 @@ from pyirt_bridge.core.options import listing
 from pyirt_bridge.core.storage import stored
 from pyirt_bridge.engines.r_session import call_r
 from pyirt_bridge.engines.tasks import Task, r_task, run
-from pyirt_bridge.engines.versions import require_mirt, versions
+from pyirt_bridge.engines.versions import r_versions, require_mirt
 from pyirt_bridge.irt.controls import MIRT_CYCLES, MOST_CYCLES, OFF_GRID_LIMIT, Controls
 from pyirt_bridge.irt.maximum import Likelihood
 from pyirt_bridge.irt.model import MEAN, VARIANCE, Model
@@ -101,7 +101,7 @@ _FAST_COVERS = "covers only Rasch and 2PL items without priors"
 def solve(model: Model, *, standard_errors: bool) -> Solution:
     """Fit a model in a worker."""
     require_estimable(model)
-    require_mirt(versions()["mirt"])
+    require_mirt(r_versions()["mirt"])
     task = Task(_estimate, {"model": model, "standard_errors": standard_errors})
     controls, fields = run([task], label="Fitting")[0]
     if controls.nodes != model.controls.nodes:

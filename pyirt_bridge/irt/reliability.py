@@ -43,7 +43,7 @@ def reliability_table(solution: Solution, scores: Floats, level: float) -> pd.Da
 def model_reliability(solution: Solution, group: int) -> tuple[Floats, Floats]:
     """Test and marginal reliability, and their standard errors, on the items the group took."""
     sample = solution.model.sample
-    taken = np.flatnonzero(sample.category_counts[group].any(axis=1))
+    taken = np.flatnonzero(sample.given[group])
     rows = solution.parameters[solution.parameters["group"] == group]
     places = [np.flatnonzero(rows["item"] == j) for j in taken]
 

@@ -66,11 +66,10 @@ def require_estimable(model: Model) -> None:
 def require_link(model: Model, equal: Iterable[int]) -> None:
     """Every group must reach the reference, or the fixed items, through items that it answered."""
     sample = model.sample
-    answered = sample.category_counts.sum(axis=2) > 0
-    shared = answered[:, list(equal)]
+    shared = sample.given[:, list(equal)]
     reached = np.arange(len(sample.groups)) == sample.reference
     if model.fixed:
-        reached = answered[:, list(model.fixed)].any(axis=1)
+        reached = sample.given[:, list(model.fixed)].any(axis=1)
     for _ in sample.groups:
         reached = reached | shared[:, shared[reached].any(axis=0)].any(axis=1)
     if not reached.all():

@@ -106,6 +106,7 @@ class Cohort:
 
     def _search_anchors(self, constrained: Solution) -> list[int]:
         """Take step 1 only as far as the anchors depend on it."""
+        # Refuse now what the rest of step 1 would, since that runs beside step 2.
         for item in range(len(self.model.sample.items)):
             require_testable(constrained, item)
         likely = procedure.likely_anchors(constrained, self.rules)
