@@ -4,7 +4,7 @@ MICROMAMBA := $(if $(shell command -v micromamba),micromamba,.bootstrap/env/bin/
 CONDA = $(MICROMAMBA) $(if $(wildcard .conda/conda-meta),install,create) --yes --quiet --prefix "$(ENV)" --override-channels --channel conda-forge
 PIP := $(BIN)/python -m pip install --quiet --root-user-action=ignore
 
-.PHONY: env demo lint test test-slow bench
+.PHONY: env demo lint test test-slow bench calibrate
 
 env: .conda/.user
 
@@ -22,6 +22,9 @@ test: lint
 
 test-slow: .conda/.developer
 	$(BIN)/pytest -m slow
+
+calibrate: env
+	$(BIN)/python -m calibration
 
 bench: .conda/.benchmarks
 	$(BIN)/python -m benchmarks

@@ -1,6 +1,6 @@
 """Speed and memory of the learning models, on samples simulated from the ART design.
 
-    python -m benchmarks [oslm] [rwoslm] [loo] [study_memory] [growth]
+    python -m benchmarks [oslm] [rwoslm] [defaults] [own_orders] [loo] [study_memory] [growth]
 
 Each function returns rows in which `ratio` is how many times better we are than `baseline`.
 Compiling and starting the workers are never timed.
@@ -10,6 +10,7 @@ import shutil
 import statistics
 import tempfile
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
@@ -24,10 +25,11 @@ from pyirt_bridge.engines.processes import usable_cores
 from pyirt_bridge.engines.stan_cache import cache_folder, cmdstanpy
 from pyirt_bridge.engines.tasks import run_r
 from pyirt_bridge.learning.comparison import compare_learning
-from pyirt_bridge.learning.draws import SAMPLER_COLUMNS
+from pyirt_bridge.learning.sampling.draws import SAMPLER_COLUMNS
 
 WEIGHTS, EFFECTS = pb.load_dataset("art_weights"), pb.load_dataset("art_effects")
 PEOPLE = 765
+PAPER = {"as_published": True}
 
 
 def oslm() -> list[Row]:
@@ -35,7 +37,7 @@ def oslm() -> list[Row]:
     data, settings = _sample(), {"chains": 2, "iter_warmup": 1000, "iter_sampling": 1000, "seed": 1}
     _warm_up("OSLM")
     plain = _plain(_compiled("oslm"), data, settings)
-    baseline, ours = _rates(plain, _ours("OSLM", data, settings))
+    baseline, ours = _rates(plain, _ours("OSLM", data, settings | PAPER))
     return [row("OSLM, 765 x 34 x 8", baseline, ours, "ESS/s", ours / baseline, "100x")]
 
 
@@ -46,18 +48,42 @@ def rwoslm() -> list[Row]:
     runs = [{"chains": 1, "iter_warmup": 400, "iter_sampling": 1000, "seed": s} for s in (1, 2, 3)]
     with ThreadPoolExecutor(usable_cores()) as cores:
         plain = cores.map(partial(_plain, program, data), runs)
-        tuned = cores.map(partial(_ours, "RWOSLM", data), runs)
+        tuned = cores.map(partial(_ours, "RWOSLM", data), [run | PAPER for run in runs])
         rates = [_rates(*pair) for pair in zip(plain, tuned, strict=True)]
     baseline, ours = map(statistics.median, zip(*rates, strict=True))
     work = "RWOSLM, 765 x 34 x 8, one core, median of three seeds"
     return [row(work, baseline, ours, "ESS/s", ours / baseline, "5x, aiming for 10x")]
 
 
+def defaults() -> Iterator[Row]:
+    """What the intercept, item residuals and free ability SD cost, with the default sampler."""
+    _warm_up("OSLM", "RWOSLM")
+    for model, target in (("OSLM", "0.33x"), ("RWOSLM", "0.5x")):
+        for residual_sd in (0, 0.5):
+            data, rates = _sample(residual_sd=residual_sd), []
+            for options in (PAPER, {}):
+                seeds = (1, 2, 3) if model == "OSLM" else (1,)
+                runs = [_ours(model, data, options | {"seed": seed}) for seed in seeds]
+                rates.append(statistics.median(map(_rate, runs)))
+            work = f"{model} against as_published, true residual SD {residual_sd}"
+            yield row(work, *rates, "ESS/s", rates[1] / rates[0], target)
+
+
+def own_orders() -> Iterator[Row]:
+    """1,000 people with an order each, against the RWOSLM on one order; two chains a side."""
+    _warm_up("RWOSLM")
+    settings = {"chains": 2, "seed": 1}
+    baseline = _ours("RWOSLM", _sample(1000, residual_sd=0.5), settings)[0]
+    for model, target in (("OSLM", "1x"), ("RWOSLM", "about 1x")):
+        ours = _ours(model, _sample(1000, residual_sd=0.5, shuffle=True), settings)[0]
+        yield row(f"{model}, 1,000 orders", baseline, ours, "s", baseline / ours, target)
+
+
 def loo() -> list[Row]:
     """WAIC, r_eff and LOO. Our time includes computing the log-likelihoods; R's does not."""
     _warm_up("OSLM")
     fit = pb.fit_learning(_sample(), WEIGHTS, iter_sampling=2500, seed=1)
-    ours = measure(lambda: compare_learning({"OSLM": fit}))
+    ours = measure(lambda: compare_learning({"OSLM": fit}, unit="response"))
     with tempfile.NamedTemporaryFile() as file:
         fit.log_lik().to_numpy().T.copy().tofile(file.name)
         printed = plain_r("loo.R", file.name, 2500, 4)
@@ -81,7 +107,9 @@ def study_memory() -> list[Row]:
     """
     _warm_up("OSLM", "RWOSLM")
     settings = {"chains": 4, "iter_warmup": 50, "iter_sampling": 2500, "max_treedepth": 1}
-    study = partial(pb.learning_study, _sample(), WEIGHTS, random=["AS", "Distortion"], seed=1)
+    study = partial(
+        pb.learning_study, _sample(), WEIGHTS, random=["AS", "Distortion"], unit="response", seed=1
+    )
     peak = measure(partial(study, **settings)).total_gb
     work = "Five-model study, 10,000 draws a model: all processes together"
     return [row(work, None, peak, "GB", None, "under 4 GB")]
@@ -112,8 +140,8 @@ def growth() -> list[Row]:
     return rows
 
 
-def _sample(n_people: int = PEOPLE) -> pd.DataFrame:
-    return pb.simulate_learning(WEIGHTS, EFFECTS, n_people=n_people, seed=1)
+def _sample(n_people: int = PEOPLE, **options: Any) -> pd.DataFrame:
+    return pb.simulate_learning(WEIGHTS, EFFECTS, n_people=n_people, seed=1, **options)
 
 
 def _warm_up(*models: str) -> None:
@@ -156,7 +184,13 @@ def _rates(*sides: tuple[float, pd.DataFrame]) -> list[float]:
     (_, one), (_, other) = sides
     error = np.sqrt(other["sd"] ** 2 * (1 / one["ess_bulk"] + 1 / other["ess_bulk"]))
     np.testing.assert_array_less(np.abs(one["mean"] - other["mean"]) / error, 5)
-    return [float(summary["ess_bulk"].min() / seconds) for seconds, summary in sides]
+    return [_rate(side) for side in sides]
 
 
-ROWS = {work.__name__: work for work in (oslm, rwoslm, loo, study_memory, growth)}
+def _rate(run: tuple[float, pd.DataFrame]) -> float:
+    return float(run[1]["ess_bulk"].min() / run[0])
+
+
+ROWS = {
+    work.__name__: work for work in (oslm, rwoslm, defaults, own_orders, loo, study_memory, growth)
+}

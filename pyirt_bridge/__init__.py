@@ -18,10 +18,10 @@ from pyirt_bridge.irt.dif import dif
 from pyirt_bridge.irt.fit import IrtFit, fit_irt
 from pyirt_bridge.irt.matrices import simulate_matrices
 from pyirt_bridge.irt.simulation import simulate_irt
-from pyirt_bridge.learning.explained import explain_difficulty
 from pyirt_bridge.learning.fit import LearningFit
 from pyirt_bridge.learning.fitting import fit_learning
 from pyirt_bridge.learning.simulation import simulate_learning
+from pyirt_bridge.learning.tables.explained import explain_difficulty
 from pyirt_bridge.output.comparison_plot import plot_comparison
 from pyirt_bridge.output.export import export_r
 from pyirt_bridge.output.invariance_plots import plot_flags, plot_impact, plot_item_parameters
@@ -34,6 +34,7 @@ from pyirt_bridge.output.irt_plots import (
 from pyirt_bridge.output.learning_plots import (
     plot_difficulty,
     plot_intervals,
+    plot_item_difficulty,
     plot_ppc,
     plot_traces,
 )
@@ -85,6 +86,7 @@ __all__ = [
     "plot_information",
     "plot_intervals",
     "plot_item_curves",
+    "plot_item_difficulty",
     "plot_item_parameters",
     "plot_power",
     "plot_ppc",

@@ -1,7 +1,7 @@
-# How much of the Rasch item difficulties the components explain, and whether position adds to it.
+# The items' Rasch difficulties, and how much of them the components and position explain.
 
-# responses: people x items, 0, 1 or NA; weights: items x components; position: one an item.
-explain_difficulty <- function(responses, weights, position) {
+# responses: people x items, 0, 1 or NA.
+rasch_difficulties <- function(responses) {
   responses[is.na(responses)] <- NA
   colnames(responses) <- paste0("I", seq_len(ncol(responses)))
   # Twice mirt's grid at its spacing: the ability SD is free here, and can be far above 1.
@@ -9,7 +9,14 @@ explain_difficulty <- function(responses, weights, position) {
     as.data.frame(responses), 1, itemtype = "Rasch", quadpts = 121, verbose = FALSE,
     technical = list(theta_lim = c(-12, 12), NCYCLES = 5000)
   )
-  difficulty <- -mirt::coef(rasch, simplify = TRUE)$items[, "d"]
+  data.frame(
+    difficulty = unname(-mirt::coef(rasch, simplify = TRUE)$items[, "d"]),
+    converged = mirt::extract.mirt(rasch, "converged")
+  )
+}
+
+# weights: items x components; difficulty and position: one an item.
+explain_difficulty <- function(difficulty, weights, position) {
   fits <- list(lm(difficulty ~ 1), lm(difficulty ~ weights), lm(difficulty ~ weights + position))
   rows <- lapply(2:3, function(step) {
     test <- anova(fits[[step - 1]], fits[[step]])[2, ]
@@ -20,7 +27,7 @@ explain_difficulty <- function(responses, weights, position) {
     )
   })
   data.frame(
-    predictors = c("components", "components + position"), n_items = ncol(responses),
-    do.call(rbind, rows), converged = mirt::extract.mirt(rasch, "converged")
+    predictors = c("components", "components + position"), n_items = length(difficulty),
+    do.call(rbind, rows)
   )
 }

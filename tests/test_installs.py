@@ -23,7 +23,7 @@ BOTH_JOBS = """
     pb.export_r(study, "r")
     learning = pb.learning_study(
         pb.load_dataset("fraction"), pb.load_dataset("fraction_weights"),
-        models=["LLTM", "OSLM"], ability_sd="free", seed=1,
+        models=["LLTM", "OSLM"], as_published=True, ability_sd="free", seed=1,
     )
     assert learning.tables["comparison"].set_index("model")["elpd_loo"].idxmax() == "OSLM"
 """

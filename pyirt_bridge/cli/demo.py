@@ -39,7 +39,6 @@ def demo(
                 load_dataset("fraction_weights"),
                 models=["LLTM", "OSLM"],
                 random=["QT4"],
-                ability_sd="free",
                 seed=1,
                 checkpoint=folder,
             ),

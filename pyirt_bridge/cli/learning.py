@@ -15,14 +15,19 @@ from pyirt_bridge.cli.wording import in_flags, with_flags
 from pyirt_bridge.core.errors import DataError
 from pyirt_bridge.data.names import align
 from pyirt_bridge.data.number_tables import read_measures, read_weights
-from pyirt_bridge.learning.specification import MODELS, PAPER_PRIORS
+from pyirt_bridge.learning.model.specification import MODELS, PRIORS
 from pyirt_bridge.studies.learning import learning_study
 
 _ORDER = (
     "The order of administration: 'data', 'weights', or a list of the items. With --form, repeat "
     "it as FORM=LIST."
 )
-_PRIORS = f"Change a prior: {', '.join(f'{k}={v:g}' for k, v in PAPER_PRIORS.items())}."
+_PRIORS = f"Change a prior: {', '.join(f'{k}={v:g}' for k, v in PRIORS.items())}."
+_UNIT = "What WAIC and LOO leave out [default: item; response without item residuals]."
+_AS_PUBLISHED = (
+    "The paper's models and rules, for checking its tables: no intercept, no item residuals, an "
+    "ability SD of 1. They read what the components miss as practice."
+)
 _Decimal = Annotated[str | None, option(".|,", "That file's decimal mark [default: detected].")]
 
 
@@ -35,6 +40,7 @@ def learning(
     out: Out,
     id: reading.Id = None,
     long: reading.Long = None,
+    sequence: reading.Sequence = None,
     items: reading.Items = None,
     not_items: reading.NotItems = None,
     key: reading.Key = None,
@@ -69,10 +75,15 @@ def learning(
     random: Annotated[
         list[str] | None, option("LIST", "Add a model in which only these practice effects vary.")
     ] = None,
-    unit: Annotated[
-        str | None, option("response|person", "What WAIC and LOO leave out [default: response].")
+    unit: Annotated[str | None, option("item|response|person", _UNIT)] = None,
+    as_published: Annotated[bool, typer.Option("--as-published", help=_AS_PUBLISHED)] = False,
+    intercept: Annotated[bool | None, typer.Option(help="An intercept [default: on].")] = None,
+    item_residuals: Annotated[
+        bool | None, typer.Option(help="A residual difficulty for each item [default: on].")
     ] = None,
-    ability_sd: Annotated[str, option("X|free", "The SD of ability.")] = "1",
+    ability_sd: Annotated[
+        str | None, option("X|free", "The SD of ability [default: free].")
+    ] = None,
     practice: Annotated[
         str | None, option("linear|log|power", "How practice pays off [default: linear].")
     ] = None,
@@ -133,8 +144,9 @@ def _study_arguments(context: typer.Context) -> dict[str, Any]:
         "models": split(options["models"]),
         "random": picked("component", options["random"], components),
         "interactions": terms,
-        "ability_sd": number_or_word(options["ability_sd"]),
+        "ability_sd": options["ability_sd"] and number_or_word(options["ability_sd"]),
         "priors": {name: number_or_word(value) for name, value in priors.items()},
+        **given(context, "as_published", "intercept", "item_residuals"),
         **given(context, "unit", "practice", "exponent", "seed", "chains", "iter_warmup"),
         **given(context, "iter_sampling", "thin", "adapt_delta", "max_treedepth"),
     }

@@ -10,7 +10,7 @@ import typer
 
 from pyirt_bridge.cli.values import option, split
 from pyirt_bridge.core.options import listing
-from pyirt_bridge.data import remarks
+from pyirt_bridge.data import remarks, sequences
 from pyirt_bridge.data.cells import remark_columns
 from pyirt_bridge.data.files import prepare_responses
 from pyirt_bridge.data.formats import read_table
@@ -30,6 +30,9 @@ Id = Annotated[str | None, option("COLUMN", "The column that identifies people."
 Long = Annotated[
     list[str] | None,
     option("PERSON,ITEM,RESPONSE", "The columns of a file with a row for each answer."),
+]
+Sequence = Annotated[
+    str | None, option("COLUMN", "With --long, the trial number or time: each person's order.")
 ]
 Items = Annotated[
     list[str] | None, option("LIST", "The item columns [default: all others but those of text].")
@@ -80,6 +83,7 @@ def read(context: typer.Context, *dividers: str) -> Reading:
         table,
         id=options["id"],
         long=split(options["long"]),
+        sequence=options.get("sequence"),
         items=split(options["items"]),
         not_items=[*named, *(split(options["not_items"]) or ())],
         key=_key(options["key"]),
@@ -95,7 +99,8 @@ def read(context: typer.Context, *dividers: str) -> Reading:
         # A column that names each person is refused later, so that it is passed as --id.
         ids = [name for name in words if options["id"] is None and data[name].is_unique]
         items = [name for name in items if name not in words or name in ids]
-    if unused := [name for name in data.columns if name not in items and name not in named]:
+    used = {*items, *named, sequences.COLUMN}
+    if unused := [name for name in data.columns if name not in used]:
         remarks.add_note(data, f"{len(unused)} column(s) were not analysed: {listing(unused)}.")
     if isinstance(data.index, pd.RangeIndex):
         data.index += 1  # whoever looks at a file counts its rows from 1

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 import pandas as pd
 
-from pyirt_bridge.core.storage import stored
+from pyirt_bridge.core.storage import migration, stored
 
 type Section = str | tuple[str, pd.DataFrame]
 """A paragraph, or a table under its heading."""
@@ -32,6 +32,12 @@ class Record:
 
     def __repr__(self) -> str:
         return "\n".join(f"{name}: {value}" for name, value in vars(self).items())
+
+
+@migration("core.Record", to_format=2)
+def _as_published(fields: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 holds only the papers' own models and rules."""
+    return fields | {"settings": fields["settings"] | {"as_published": True}}
 
 
 @stored

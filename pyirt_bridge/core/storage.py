@@ -8,6 +8,7 @@ import datetime
 import hashlib
 import json
 import zipfile
+from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, dataclass_transform
@@ -17,12 +18,15 @@ import pandas as pd
 
 from pyirt_bridge.core.errors import DataError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _MANIFEST = "manifest.json"
 _FIELDS = "__dataclass_fields__"
 _CLASSES: dict[str, type] = {}
 
 type Blobs = list[bytes | np.ndarray[Any, Any]]
+type Migration = Callable[[dict[str, Any]], dict[str, Any]]
+
+_MIGRATIONS: dict[tuple[str, int], Migration] = {}
 
 
 @dataclass_transform(frozen_default=True, kw_only_default=True, eq_default=False)
@@ -33,6 +37,14 @@ def stored[T](cls: type[T]) -> type[T]:
         raise TypeError(f"Two stored classes are named {_name(cls)}.")
     _CLASSES[_name(cls)] = cls
     return cls
+
+
+def migration(name: str, *, to_format: int) -> Callable[[Migration], Migration]:
+    """Mark the function that turns a stored class's fields of the format before into these.
+
+    The objects among the fields have been brought up to date already.
+    """
+    return lambda change: _MIGRATIONS.setdefault((name, to_format), change)
 
 
 def _name(cls: type) -> str:
@@ -71,7 +83,7 @@ def read(path: Path) -> Any:
             with zipfile.ZipFile(file) as archive:
                 manifest = json.loads(archive.read(_MANIFEST))
                 if manifest["format"] <= FORMAT_VERSION:
-                    return _decode(manifest["value"], archive)
+                    return _decode(manifest["value"], archive, manifest["format"])
         except Exception as error:
             raise DataError(
                 f"{path} is damaged, or is not a saved result ({error}). Restore it from a copy, "
@@ -161,10 +173,10 @@ def _series(column: Any) -> "pd.Series[Any]":
     return pd.Series(distinct[codes], dtype=object).astype(dtype)
 
 
-def _decode(node: Any, archive: zipfile.ZipFile) -> Any:
+def _decode(node: Any, archive: zipfile.ZipFile, version: int) -> Any:
     if not isinstance(node, list):
         return node
-    match [node[0], *(_decode(part, archive) for part in node[1:])]:
+    match [node[0], *(_decode(part, archive, version) for part in node[1:])]:
         case ["bin", number]:
             return archive.read(f"{number}.bin")
         case ["npy", number]:
@@ -203,5 +215,7 @@ def _decode(node: Any, archive: zipfile.ZipFile) -> Any:
         case ["na"]:
             return pd.NA
         case ["object", name, fields]:
+            for later in range(version + 1, FORMAT_VERSION + 1):
+                fields = _MIGRATIONS.get((name, later), dict)(fields)
             return _CLASSES[name](**fields)
     raise ValueError(f"unknown entry {node[0]!r}")

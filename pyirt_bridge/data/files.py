@@ -8,7 +8,7 @@ import pandas as pd
 
 from pyirt_bridge.core.errors import DataError
 from pyirt_bridge.core.options import as_list, listing, public
-from pyirt_bridge.data import keys, remarks
+from pyirt_bridge.data import keys, remarks, sequences
 from pyirt_bridge.data.cells import (
     NOT_PRESENTED,
     Cell,
@@ -24,7 +24,7 @@ from pyirt_bridge.data.cells import (
 from pyirt_bridge.data.formats import read_table
 from pyirt_bridge.data.formats.table import Table
 from pyirt_bridge.data.labels import doubtful_labels
-from pyirt_bridge.data.layout import index_by, widen
+from pyirt_bridge.data.layout import Remarks, index_by, widen
 from pyirt_bridge.data.names import select
 
 _REPEATED_ID = (
@@ -40,6 +40,7 @@ def read_responses(
     *,
     id: Hashable | None = None,
     long: Any = None,
+    sequence: Hashable | None = None,
     items: Any = None,
     not_items: Any = None,
     key: Any = None,
@@ -53,15 +54,17 @@ def read_responses(
     """Read CSV, TSV, Excel, SPSS, Stata, Parquet or RDS, or take a table in memory.
 
     `id` names the column that identifies people, and `long` the columns (person, item, response)
-    of long format. `key` scores raw choices. `missing` codes become blanks and `not_presented`
-    codes the text "not presented", in the columns that `items` and `not_items` pick by name or
-    pattern. No column is dropped for that. docs/data.md describes every option.
+    of long format. `sequence` names that table's trial number or time; each person's order then
+    goes into the column "item_sequence". `key` scores raw choices. `missing` codes become blanks
+    and `not_presented` codes the text "not presented", in the columns that `items` and `not_items`
+    pick by name or pattern. No column is dropped for that. docs/data.md describes every option.
     """
     table = read_table(source, sheet, encoding)
     return prepare_responses(
         table,
         id=id,
         long=long,
+        sequence=sequence,
         items=items,
         not_items=not_items,
         key=key,
@@ -77,6 +80,7 @@ def prepare_responses(
     *,
     id: Hashable | None,
     long: Any,
+    sequence: Hashable | None,
     items: Any,
     not_items: Any,
     key: Any,
@@ -86,9 +90,9 @@ def prepare_responses(
     keep_labels: Any,
 ) -> tuple[pd.DataFrame, list[Hashable]]:
     """A row for each person, and the columns that may be items."""
-    candidates, left_out = _arrange(table, id, long)
+    candidates, from_long = _arrange(table, id, long, sequence)
     columns = list(table.cells.columns)
-    others = select("column", not_items, [*columns, *left_out])
+    others = select("column", not_items, [*columns, *from_long.get("left_out", ())])
     if items is not None:
         candidates = select("item", items, candidates)
     chosen = [name for name in candidates if name not in others]
@@ -117,18 +121,22 @@ def prepare_responses(
     frame = pd.DataFrame(data, index=table.cells.index)
     _require_one_header(frame[chosen], table)
     notes = [*table.notes, *keys.score(frame, answer_key)]
-    remarks.attach(frame, notes, left_out=left_out, doubtful=doubts, recoded=recoded)
+    remarks.attach(frame, notes, **from_long, doubtful=doubts, recoded=recoded)
     return frame, chosen
 
 
-def _arrange(table: Table, id: Hashable | None, long: Any) -> tuple[list[Hashable], dict[str, str]]:
+def _arrange(
+    table: Table, id: Hashable | None, long: Any, sequence: Hashable | None
+) -> tuple[list[Hashable], Remarks]:
     if long is not None:
         if id is not None:
             raise DataError("long= names the column of people already, so leave out id=.")
-        return widen(table, long)
+        return widen(table, long, sequence)
+    if sequence is not None:
+        raise DataError("sequence= is for a table with a row for each answer, so it needs long=.")
     if id is not None:
         index_by(table, id, _REPEATED_ID)
-    return list(table.cells.columns), {}
+    return [name for name in table.cells.columns if name != sequences.COLUMN], {}
 
 
 def _answers(table: Table, name: Hashable, no_answers: NoAnswers) -> Column:

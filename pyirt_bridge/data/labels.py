@@ -1,6 +1,5 @@
 """Columns that divide people: groups, cohorts and forms."""
 
-import re
 from collections.abc import Hashable
 from typing import Any
 
@@ -11,6 +10,7 @@ from pyirt_bridge.core.arrays import Ints
 from pyirt_bridge.core.errors import DataError
 from pyirt_bridge.core.options import as_list, listing
 from pyirt_bridge.data.cells import NA_WORDS, Column, distinct, text
+from pyirt_bridge.data.names import natural
 from pyirt_bridge.data.remarks import remark, require_column
 
 _DOUBTFUL = NA_WORDS | {"none"}
@@ -27,7 +27,7 @@ def code_labels(data: pd.DataFrame, column: Hashable) -> tuple[tuple[Hashable, .
     if isinstance(values.dtype, pd.CategoricalDtype):
         labels.sort(key=values.cat.categories.tolist().index)
     else:
-        labels.sort(key=_natural)
+        labels.sort(key=natural)
     spellings: dict[str, Hashable] = {}
     for label in labels:
         other = spellings.setdefault("".join(text(label).casefold().split()), label)
@@ -64,10 +64,3 @@ def _require_settled(data: pd.DataFrame, column: Hashable, labels: list[Any]) ->
             f"became no answer. Read the file with not_items=[{listing([column])}], and put a code "
             "for an unknown group in missing_labels=."
         )
-
-
-def _natural(label: object) -> list[Any]:
-    if isinstance(label, int | float):
-        return ["", label]
-    parts = re.split(r"(\d+)", str(label).casefold())
-    return [int(part) if i % 2 else part for i, part in enumerate(parts)]

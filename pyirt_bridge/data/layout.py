@@ -6,11 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pyirt_bridge.core.arrays import Ints
 from pyirt_bridge.core.errors import DataError
 from pyirt_bridge.core.options import as_list, listing
+from pyirt_bridge.data import sequences
 from pyirt_bridge.data.cells import NOT_PRESENTED, Column, distinct, text
 from pyirt_bridge.data.formats.table import Table
-from pyirt_bridge.data.names import find
+from pyirt_bridge.data.names import find, natural
+
+type Remarks = dict[str, dict[str, str]]
 
 
 def index_by(table: Table, column: Any, remedy: str) -> None:
@@ -25,8 +29,8 @@ def index_by(table: Table, column: Any, remedy: str) -> None:
         raise DataError(f"{table.name} has more than one row for {twice}. {remedy}")
 
 
-def widen(table: Table, long: Any) -> tuple[list[Hashable], dict[str, str]]:
-    """Turn long format into wide. Return the items, and why each other column was left out."""
+def widen(table: Table, long: Any, sequence: Hashable | None) -> tuple[list[Hashable], Remarks]:
+    """Turn long format into wide. Return the items, and what an analysis may need to know."""
     if len(as_list(long)) != 3:
         raise DataError("long= names three columns: the person, the item and the response.")
     if any(table.cells.index.names):
@@ -42,21 +46,50 @@ def widen(table: Table, long: Any) -> tuple[list[Hashable], dict[str, str]]:
             f"{listing([items[place[k]]])}. Keep one attempt, or give each occasion its own ID."
         )
     others = table.cells.columns.drop([person, item, response])
+    if sequence is not None:
+        sequence = find("column for sequence=", sequence, others)
+        others = others.drop([sequence])
     columns, left_out = _person_columns(table, list(others), row, people)
+    doubt = {}
+    if sequence is None:
+        rows = np.argsort(row, kind="stable")
+        order = sequences.common_order(row[rows], place[rows])
+        varying: list[Hashable] = [name for name in others if name not in columns]
+        if why := _doubt_about_order(table, varying, row, len(items), order is not None):
+            table.notes.append(f"{why} The items stand in order of first appearance.")
+            doubt = {sequences.COLUMN: why}
+    else:
+        rows = sequences.by_time(row, _complete(table, sequence), sequence)
+        order = sequences.common_order(row[rows], place[rows])
+        if order is None:
+            doubt = {sequences.COLUMN: f"The column {sequences.COLUMN!r} has been dropped."}
+        order = order or sorted(range(len(items)), key=lambda j: natural(items[j]))
+        own = np.split(np.array(items, object)[place[rows]], np.bincount(row).cumsum()[:-1])
+        columns[sequences.COLUMN] = sequences.encode(own)
+    if order:
+        place, items = np.argsort(order)[place], [items[j] for j in order]
     if clash := [name for name in items if name in columns]:
         raise DataError(f"{listing(clash)} is both an item and a column; rename the column.")
-    if (pd.Series(place).groupby(row).diff() < 0).any():
-        table.notes.append(
-            f"{table.name}: people's rows list the items in different orders. The items stand in "
-            "order of first appearance."
-        )
     codes, answers = distinct(table.cells[response])
     grid = np.full((len(items), len(people)), len(answers))
     grid[place, row] = codes
     columns |= dict(zip(items, np.array([*answers, NOT_PRESENTED], object)[grid], strict=True))
     table.cells = pd.DataFrame(columns, index=people.rename(person))
     table.declared_missing |= dict.fromkeys(items, table.declared_missing.get(response, set()))
-    return items, left_out
+    return items, {"left_out": left_out, sequences.REMARK: doubt}
+
+
+def _doubt_about_order(
+    table: Table, varying: list[Hashable], person: Ints, n_items: int, rows_agree: bool
+) -> str:
+    """What suggests that the order of the rows is not one order in which all had the items."""
+    if not rows_agree:
+        return f"{table.name}: people's rows list the items in different orders."
+    for name in varying:
+        rows = sequences.suggested_order(person, table.column(name), n_items)
+        if rows is not None and not np.array_equal(rows, np.argsort(person, kind="stable")):
+            return f"{table.name}: column {listing([name])} suggests another order than the rows'."
+    return ""
 
 
 def _item_names(table: Table, column: Hashable) -> tuple[Any, list[Hashable]]:

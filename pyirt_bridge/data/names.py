@@ -3,7 +3,7 @@
 import fnmatch
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 from pyirt_bridge.core.errors import DataError
@@ -11,6 +11,7 @@ from pyirt_bridge.core.options import as_list, choice, listing, unknown
 from pyirt_bridge.data.cells import text
 
 _DIGITS = re.compile(r"0*(\d+)(?:\.0+)?")
+_WORDS_IN_ORDER = 6  # by chance in 1 test of 720
 
 
 def align(labels: Iterable[Any], known: Iterable[Any]) -> list[Any]:
@@ -44,6 +45,32 @@ def select(kind: str, patterns: Any, known: Iterable[Hashable]) -> list[Hashable
     known = list(known)
     picked = [label for one in as_list(patterns) for label in _matches(kind, one, known)]
     return list(dict.fromkeys(picked))
+
+
+def natural(label: object) -> list[Any]:
+    """A key that sorts "2" before "10"."""
+    if isinstance(label, int | float):
+        return ["", label]
+    parts = re.split(r"(\d+)", str(label).casefold())
+    return [int(part) if i % 2 else part for i, part in enumerate(parts)]
+
+
+def sorted_as_text(labels: Sequence[Hashable]) -> bool:
+    """Whether the alphabet made this order: q1, q10, q2, or many words from A to Z."""
+    names = list(map(text, labels))
+    if names not in (sorted(names), sorted(names, key=str.casefold)):
+        return False
+    words = all(len(name) > 2 and not re.search(r"\d", name) for name in names)
+    stems = len({name[:2].casefold() for name in names})
+    by_number = sorted(names, key=natural) != sorted(names, key=str.casefold)
+    return by_number or (words and stems >= _WORDS_IN_ORDER)
+
+
+def misnumbered(labels: Sequence[Hashable]) -> bool:
+    """Whether labels that differ only in a number stand out of its order."""
+    names = list(map(text, labels))
+    alike = len({re.sub(r"\d+", "", name).casefold() for name in names}) == 1
+    return alike and names != sorted(names, key=natural)
 
 
 def _matches(kind: str, pattern: Any, known: list[Hashable]) -> list[Hashable]:

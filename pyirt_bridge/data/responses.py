@@ -11,6 +11,7 @@ from pyirt_bridge.core.arrays import Bools, Floats
 from pyirt_bridge.core.errors import DataError
 from pyirt_bridge.core.options import listing, positions
 from pyirt_bridge.core.storage import stored
+from pyirt_bridge.data import sequences
 from pyirt_bridge.data.cells import NOT_PRESENTED, NoAnswers, cell, distinct
 from pyirt_bridge.data.remarks import require_column
 
@@ -79,6 +80,7 @@ def code_responses(
     `require_binary` or `require_ordinal`.
     """
     others = [require_column(data, name) for name in other_columns if name is not None]
+    others.append(sequences.COLUMN)
     if items is None:
         names = [name for name in data.columns if name not in others]
     else:

@@ -1,1 +1,3 @@
-"""Bayesian models of learning within a test: LLTM, RWLLTM, OSLM and RWOSLM."""
+"""Within-test learning: Stan fits, and all that follows from one."""
+
+from pyirt_bridge.learning import migrations  # noqa: F401  (registers them)

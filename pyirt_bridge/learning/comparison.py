@@ -1,7 +1,8 @@
 """Comparing learning models by WAIC and LOO."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -10,17 +11,22 @@ import pandas as pd
 from pyirt_bridge.core.errors import DataError
 from pyirt_bridge.core.options import listing
 from pyirt_bridge.engines.tasks import concurrently, run_r
-from pyirt_bridge.learning import criteria
-from pyirt_bridge.learning.design import labels
 from pyirt_bridge.learning.fit import LearningFit, criteria_notes, warn
+from pyirt_bridge.learning.model.design import labels
+from pyirt_bridge.learning.model.specification import Specification
+from pyirt_bridge.learning.tables import criteria
+
+_SMALL_ELPD = 4
 
 
-def compare_learning(fits: Mapping[Any, LearningFit], *, unit: str = "response") -> pd.DataFrame:
+def compare_learning(fits: Mapping[Any, LearningFit], *, unit: str | None = None) -> pd.DataFrame:
     """A row per fit, in the order given. `elpd_diff` is by LOO, from the best of them.
 
     One `unit` serves all fits, since leaving out a response and a person are different scales.
     """
     _require_same_responses(fits)
+    models = [fit.specification for fit in fits.values()]
+    unit = default_unit(models) if unit is None else unit
     pointwise = concurrently(partial(fit._pointwise, unit, with_loo=True) for fit in fits.values())
     table = pd.DataFrame([criteria.totals(one, criteria.WAIC + criteria.LOO) for one in pointwise])
     elpd = np.column_stack([one["elpd_loo"] for one in pointwise])
@@ -29,12 +35,35 @@ def compare_learning(fits: Mapping[Any, LearningFit], *, unit: str = "response")
     table.insert(1, "unit", unit)
     for name in ("elpd_diff", "se_diff"):
         table.insert(len(table.columns) - 2, name, differences[name])
-    warn(comparison_notes(table))
+    warn(comparison_notes(table, models))
     return table.assign(converged=[fit.converged for fit in fits.values()])
 
 
-def comparison_notes(table: pd.DataFrame) -> list[str]:
-    return [note for row in table.to_dict("records") for note in criteria_notes(row["model"], row)]
+def is_clear(lead: float, error: float) -> bool:
+    """Whether a lead in elpd is beyond its standard error, and large enough to matter."""
+    return bool(lead > max(2 * error, _SMALL_ELPD))
+
+
+def default_unit(models: Iterable[Specification]) -> str:
+    return "item" if any(one.item_residuals for one in models) else "response"
+
+
+def tells_apart(unit: str, one: Specification, other: Specification) -> bool:
+    """With one order, item residuals fit whatever practice would, unless the item is left out."""
+    plain, practised = sorted((one, other), key=lambda model: model.has_practice)
+    absorbed = plain.item_residuals and practised.has_practice and practised.design.one_order
+    return unit == "item" or plain.has_practice or not absorbed
+
+
+def comparison_notes(table: pd.DataFrame, models: list[Specification]) -> list[str]:
+    unit = table["unit"].iloc[0]
+    notes = [note for row in table.to_dict("records") for note in criteria_notes(row["model"], row)]
+    if not all(tells_apart(unit, *pair) for pair in combinations(models, 2)):
+        notes.append(
+            f"Leaving out a {unit} cannot tell a model with practice from one without, since item "
+            "residuals fit every item in both. Use unit='item' for that."
+        )
+    return notes
 
 
 def _require_same_responses(fits: Mapping[Any, LearningFit]) -> None:

@@ -8,24 +8,27 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyirt_bridge.core.errors import PyirtWarning
+from pyirt_bridge.core.errors import DataError, PyirtWarning
 from pyirt_bridge.core.memory import require_memory
 from pyirt_bridge.core.options import choice, flag, listing, public
 from pyirt_bridge.core.result import Result, Section
 from pyirt_bridge.core.storage import stored
 from pyirt_bridge.engines.processes import usable_cores
 from pyirt_bridge.engines.tools import PACKAGE
-from pyirt_bridge.learning import criteria, tables
-from pyirt_bridge.learning.design import labels
-from pyirt_bridge.learning.draws import Draws
-from pyirt_bridge.learning.inference_data import inference_data
-from pyirt_bridge.learning.measures import Measures, correlations, match_measures
-from pyirt_bridge.learning.model import BLOCK_VALUES, blocks
-from pyirt_bridge.learning.parameters import parameter_draws
-from pyirt_bridge.learning.person_likelihood import person_log_lik
-from pyirt_bridge.learning.predictive import PredictiveCheck, predictive_check
-from pyirt_bridge.learning.sampling import Plan, Posterior
-from pyirt_bridge.learning.specification import Specification
+from pyirt_bridge.learning.model.design import labels
+from pyirt_bridge.learning.model.numerics import BLOCK_VALUES, blocks
+from pyirt_bridge.learning.model.specification import Specification
+from pyirt_bridge.learning.model.terms import RESIDUAL
+from pyirt_bridge.learning.sampling.chains import Plan, Posterior
+from pyirt_bridge.learning.sampling.draws import Draws
+from pyirt_bridge.learning.sampling.parameters import parameter_draws
+from pyirt_bridge.learning.tables import criteria, difficulty, persons
+from pyirt_bridge.learning.tables.differences import individual_differences
+from pyirt_bridge.learning.tables.explained import rasch_difficulties
+from pyirt_bridge.learning.tables.inference_data import inference_data
+from pyirt_bridge.learning.tables.measures import Measures, correlations, match_measures
+from pyirt_bridge.learning.tables.practice_effects import practice_effects
+from pyirt_bridge.learning.tables.predictive import PredictiveCheck, predictive_check
 
 _LARGE_INTEGRATION_ERROR = 1.0  # in elpd; differences under 4 are commonly read as small
 
@@ -56,6 +59,24 @@ class LearningFit(Result):
         """A row per effect, SD, variance and correlation."""
         return self._marked(self.posterior.summary)
 
+    def practice_effects(self) -> pd.DataFrame:
+        """Each practice effect, with 95% intervals that hold for all components together."""
+        return self._marked(practice_effects(self.specification, self._draws))
+
+    def individual_differences(self) -> pd.DataFrame:
+        """For each component, a test of whether people differ in its practice effect."""
+        if not self.specification.has_practice:
+            raise DataError(f"The {self.model} has no practice effects; fit the OSLM.")
+        table, notes = individual_differences(self.specification.design)
+        warn(notes)
+        return table
+
+    def items(self) -> pd.DataFrame:
+        """Each item's observed (Rasch) difficulty, what the effects explain, and the rest."""
+        return self._items(
+            self._once("rasch", lambda: rasch_difficulties(self.specification.design))
+        )
+
     def diagnostics(self) -> pd.DataFrame:
         """One row: the worst R-hat and ESS, divergences, tree-depth hits and E-BFMI."""
         return self._marked(pd.DataFrame([self.posterior.diagnostics()]))
@@ -66,15 +87,15 @@ class LearningFit(Result):
 
     def persons(self) -> pd.DataFrame:
         """Each person's ability and random weights: EAP, SD and interval."""
-        return self._marked(tables.persons(self.specification, self._draws))
+        return self._marked(persons.persons(self.specification, self._draws))
 
     def learners(self) -> pd.DataFrame:
         """For each random practice effect, the share of people in whom it is positive."""
-        return self._marked(tables.learners(self.specification, self._draws))
+        return self._marked(persons.learners(self.specification, self._draws))
 
     def curves(self) -> pd.DataFrame:
         """Each component's difficulty at each item, with the spread between people."""
-        return self._marked(tables.curves(self.specification, self._draws))
+        return self._marked(difficulty.curves(self.specification, self._draws))
 
     def correlations(self, measures: Any) -> pd.DataFrame:
         """Correlations with external measures, matched by index. This samples a second model."""
@@ -85,17 +106,17 @@ class LearningFit(Result):
 
     @public
     def waic(self, *, unit: str = "response") -> pd.DataFrame:
-        """One row of loo's WAIC, leaving out a response or (`unit="person"`) a whole person."""
+        """One row of loo's WAIC, leaving out a "response", a "person" or an "item"."""
         return self._criteria(unit, criteria.WAIC)
 
     @public
     def loo(self, *, unit: str = "response") -> pd.DataFrame:
-        """One row of loo's PSIS-LOO, leaving out a response or (`unit="person"`) a whole person."""
+        """One row of loo's PSIS-LOO, leaving out a "response", a "person" or an "item"."""
         return self._criteria(unit, criteria.LOO)
 
     @public
     def pointwise(self, *, unit: str = "response") -> pd.DataFrame:
-        """Each response's or person's part of WAIC and LOO, with its Pareto k."""
+        """Each response's, person's or item's part of WAIC and LOO, with its Pareto k."""
         table = self._pointwise(unit, with_loo=True).astype({"high_pareto_k": bool})
         return self._marked(pd.concat([self._units(unit), table], axis=1))
 
@@ -120,12 +141,19 @@ class LearningFit(Result):
         columns = [f"{kind}[{','.join(names)}]" if names else kind for kind, names in parts]
         return pd.DataFrame(np.column_stack(list(named.values())), self._rows(), columns)
 
+    def item_draws(self) -> pd.DataFrame:
+        """Draws of each item's residual difficulty."""
+        if not self.specification.item_residuals:
+            raise DataError("This fit has no item residuals; fit it with item_residuals=True.")
+        items = labels(self.specification.design.items).rename("item")
+        return pd.DataFrame(self._draws[RESIDUAL], self._rows(), items)
+
     def person_draws(self) -> pd.DataFrame:
         """Draws of the rows of `persons()`, in columns (person, parameter, component)."""
         design = self.specification.design
         require_memory(8 * self._draws.persons.size, "person_draws()", "persons() summarises them.")
-        values = tables.person_draws(self.specification, self._draws, slice(None))
-        keys = tables.person_keys(self.specification, design.people[design.kept])
+        values = persons.person_draws(self.specification, self._draws, slice(None))
+        keys = persons.person_keys(self.specification, design.people[design.kept])
         columns = pd.MultiIndex.from_frame(keys)
         return pd.DataFrame(values.reshape(len(values), -1), self._rows(), columns, copy=False)
 
@@ -135,8 +163,8 @@ class LearningFit(Result):
         draws, model = self._draws, self.specification.model()
         units, n_draws = self._units(choice("unit", unit, criteria.UNITS)), len(draws.chain)
         require_memory(8 * n_draws * len(units), "log_lik()", "waic() and loo() need far less.")
-        if unit == "person":
-            values = person_log_lik(model, draws, self.plan.sampler.seed)[0]
+        if unit != "response":
+            values = criteria.integrated_log_lik(model, draws, unit, self.plan.sampler.seed)[0]
         else:
             values = np.empty((n_draws, len(units)))
 
@@ -169,6 +197,9 @@ class LearningFit(Result):
         marked.insert(0, "model", self.model)
         return marked
 
+    def _items(self, rasch: pd.DataFrame) -> pd.DataFrame:
+        return self._marked(difficulty.items(self.specification, self._draws, rasch))
+
     def _check(self) -> PredictiveCheck:
         arguments = (self.specification.model(), self._draws, self.plan.sampler.seed)
         return self._once("check", lambda: predictive_check(*arguments))
@@ -178,6 +209,9 @@ class LearningFit(Result):
         people = design.people.to_flat_index()[design.kept]
         if unit == "person":
             return pd.DataFrame({"person": people, "item": labels([None] * len(people))})
+        if unit == "item":
+            items = labels(design.items, design.seen.any(axis=0))
+            return pd.DataFrame({"person": labels([None] * len(items)), "item": items})
         person, item = np.nonzero(self.specification.model().answered)
         return pd.DataFrame({"person": people[person], "item": labels(design.items, item)})
 
@@ -212,6 +246,7 @@ class LearningFit(Result):
     def _sections(self) -> Iterable[Section]:
         if self.specification.has_practice:
             yield order_sentence(self.order())
+            yield practice_section(self.practice_effects())
         yield "Parameters", brief_parameters(self.summary()).drop(columns="model")
 
 
@@ -232,6 +267,14 @@ def order_sentence(order: pd.DataFrame) -> str:
     if (n_forms := order["form"].nunique()) > 1:
         return f"Order of administration: {n_forms} forms, which the order table lists."
     return f"Order of administration: {listing(order['item'], 40)}."
+
+
+def practice_section(effects: pd.DataFrame) -> Section:
+    held = "for all together" if effects["simultaneous"].all() else "for each alone"
+    heading = f"Practice effects in the {effects['model'].iloc[0]} (95% intervals {held})"
+    return heading, effects[
+        ["component", "mean", "conf_low", "conf_high", "supported", "detectable"]
+    ]
 
 
 def brief_parameters(summary: pd.DataFrame) -> pd.DataFrame:

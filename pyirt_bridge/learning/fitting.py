@@ -8,19 +8,19 @@ from pyirt_bridge.core.errors import DataError
 from pyirt_bridge.core.options import choice, public
 from pyirt_bridge.core.result import Record
 from pyirt_bridge.engines.versions import versions
-from pyirt_bridge.learning.design import build_design
 from pyirt_bridge.learning.fit import LearningFit, warn
-from pyirt_bridge.learning.parameters import parameter_draws
-from pyirt_bridge.learning.practice import Curve, practice_curve
-from pyirt_bridge.learning.sampling import Plan, plan, sample
-from pyirt_bridge.learning.specification import (
+from pyirt_bridge.learning.model.design import build_design
+from pyirt_bridge.learning.model.practice import Curve, practice_curve
+from pyirt_bridge.learning.model.specification import (
     MODELS,
     WITH_PRACTICE,
+    Options,
     Specification,
-    checked_priors,
     require_priors_apply,
     specify,
 )
+from pyirt_bridge.learning.sampling.chains import Plan, plan, sample
+from pyirt_bridge.learning.sampling.parameters import parameter_draws
 
 
 @public
@@ -30,7 +30,10 @@ def fit_learning(
     *,
     model: str = "OSLM",
     random: Any = None,
-    ability_sd: float | str = 1,
+    as_published: bool = False,
+    intercept: bool | None = None,
+    item_residuals: bool | None = None,
+    ability_sd: float | str | None = None,
     practice: str | Curve = "linear",
     exponent: float | None = None,
     interactions: Any = None,
@@ -51,14 +54,19 @@ def fit_learning(
     """Fit the LLTM, RWLLTM, OSLM or RWOSLM to binary responses with Stan.
 
     `weights` has a row per item and a column per component. `random` names the components whose
-    weight varies by person (all by default), and `ability_sd` is a number or "free". `practice`
-    is "linear", "log", "power" (with `exponent`) or a function of practice so far. `order` says
-    how the items were given: "data", "weights", a list, or with `form` a dict of lists.
+    weight varies by person (all by default). `practice` is "linear", "log", "power" (with
+    `exponent`) or a function of practice so far. `order` says how the items were given: "data",
+    "weights", a list, or with `form` a dict of lists.
+
+    By default the model has an `intercept`, `item_residuals` and a "free" `ability_sd`, so that
+    what the components miss is not read as practice. `as_published=True` gives the paper's model,
+    with neither term and an SD of 1; each of the three options overrides it.
 
     With no sampler option set, a fit that falls short of convergence is sampled again, for up to
     four times as long. docs/learning.md has the details.
     """
     kind = choice("model", model, MODELS)
+    options = Options.of(as_published, intercept, item_residuals, ability_sd, priors)
     sampling = plan(seed, chains, iter_warmup, iter_sampling, thin, adapt_delta, max_treedepth)
     curve, curve_settings = curve_for([kind], practice, exponent)
     design = build_design(
@@ -73,8 +81,8 @@ def fit_learning(
         not_presented=not_presented,
         interactions=interactions,
     )
-    specification = specify(design, kind, random, ability_sd, checked_priors(priors))
-    require_priors_apply(priors, [specification])
+    specification = specify(design, kind, random, options)
+    require_priors_apply(options, [specification])
     return fit_specified(specification, sampling, curve_settings)
 
 
@@ -104,6 +112,9 @@ def fit_specified(
     settings = {
         "model": specification.kind,
         "random": specification.random_components,
+        "as_published": specification.as_published,
+        "intercept": specification.intercept,
+        "item_residuals": specification.item_residuals,
         "ability_sd": specification.ability_sd or "free",
         **(curve_settings if specification.has_practice else {}),
         "priors": dict(specification.priors),
@@ -113,7 +124,7 @@ def fit_specified(
         seed=settings.pop("seed"),
         settings=settings,
         versions=found,
-        notes=(*notes, *specification.design.notes),
+        notes=(*notes, *specification.notes, *specification.design.notes),
     )
     return LearningFit(
         record=record, specification=specification, plan=sampling, posterior=posterior

@@ -7,12 +7,23 @@ import pandas as pd
 
 from pyirt_bridge.core.arrays import Floats
 from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import between, choice, listing, positions, public, whole_number
+from pyirt_bridge.core.options import (
+    between,
+    choice,
+    flag,
+    listing,
+    positions,
+    public,
+    whole_number,
+)
+from pyirt_bridge.data import sequences
 from pyirt_bridge.data.responses import as_frame
 from pyirt_bridge.learning.fitting import curve_for
-from pyirt_bridge.learning.model import logistic
-from pyirt_bridge.learning.practice import Curve, apply_curve, practice_so_far
-from pyirt_bridge.learning.weights import checked_weights
+from pyirt_bridge.learning.model.numerics import logistic
+from pyirt_bridge.learning.model.practice import Curve, apply_curve, practice_so_far
+from pyirt_bridge.learning.model.specification import PRIORS
+from pyirt_bridge.learning.model.terms import Predictor, make_terms
+from pyirt_bridge.learning.model.weights import checked_weights
 
 _LAYOUTS = ({"eta"}, {"eta", "sigma"}, {"alpha", "delta"}, {"alpha", "delta", "sigma"})
 
@@ -23,12 +34,15 @@ def simulate_learning(
     effects: Any,
     *,
     n_people: int,
+    intercept: float = 0,
+    residual_sd: float = 0,
     ability_sd: float = 1,
     correlation: Any = None,
     persons: pd.DataFrame | None = None,
     practice: str | Curve = "linear",
     exponent: float | None = None,
     interactions: Any = None,
+    shuffle: bool = False,
     seed: int | np.random.Generator | None = None,
 ) -> pd.DataFrame:
     """Simulated responses, people x items, with the items given in the order of `weights`.
@@ -37,6 +51,9 @@ def simulate_learning(
     without practice. A column `sigma` makes delta (or eta) vary by person, with `correlation`
     between the components whose sigma is positive. Columns of `persons`, "theta" or components,
     are used in place of random values.
+
+    `intercept` is added to every item's difficulty, and so is a normal residual whose SD is
+    `residual_sd`. `shuffle` gives each person a random order, in the column "item_sequence".
     """
     table = checked_weights(weights, interactions)
     components = list(table.columns)
@@ -53,22 +70,39 @@ def simulate_learning(
     own[:, 0] = rng.normal(0, between("ability_sd", ability_sd, 0, np.inf), n_people)
     root = correlation_root(correlation, [components[m] for m in np.flatnonzero(sigma)])
     own[:, 1:][:, sigma > 0] = rng.normal(size=(n_people, len(root))) @ root.T * sigma[sigma > 0]
-    own[:, 1:] += values["delta" if has_practice else "eta"]
+    means = np.append(0, values["delta" if has_practice else "eta"])
     if persons is not None:
         given = _finite("persons", as_frame(persons, "persons"))
         if len(given) != n_people:
             raise DataError(f"persons has {len(given)} rows; it needs n_people = {n_people}.")
-        own[:, positions("column of persons", persons.columns, ["theta", *components])] = given
+        columns = positions("column of persons", persons.columns, ["theta", *components])
+        own[:, columns] = given - means[columns]
+
+    values["intercept"] = np.array([between("intercept", intercept, -np.inf, np.inf)])
+    if residual_sd != 0:
+        sd = between("residual_sd", residual_sd, 0, np.inf)
+        values["item_residual"] = rng.normal(0, sd, len(table))
+    position = np.arange(1, len(table) + 1)[None]
+    if flag("shuffle", shuffle):
+        position = rng.permuted(position.repeat(n_people, axis=0), axis=1)
 
     matrix = table.to_numpy()
-    if curve:
-        so_far = practice_so_far(matrix, np.arange(1, len(matrix) + 1)[None])[0]
-        logits = own[:, 1:] @ (matrix * apply_curve(curve, so_far)).T - matrix @ values["alpha"]
-    else:
-        logits = -own[:, 1:] @ matrix.T
-    correct = rng.random(logits.shape) < logistic(own[:, :1] + logits)
+    terms = make_terms(
+        matrix[None],
+        matrix * apply_curve(curve, practice_so_far(matrix, position)) if curve else None,
+        np.arange(len(components)),
+        PRIORS,
+        intercept=True,
+        item_residuals=residual_sd != 0,
+    )
+    predictor = Predictor(terms=terms, form=np.arange(n_people) % len(position))
+    [logits] = predictor.logits(np.hstack([values[term.name] for term in terms])[None], own[None])
+    correct = rng.random(logits.shape) < logistic(logits)
     people = None if persons is None else persons.index
-    return pd.DataFrame(correct.astype(int), index=people, columns=table.index.rename(None))
+    data = pd.DataFrame(correct.astype(int), index=people, columns=table.index.rename(None))
+    if shuffle:
+        data[sequences.COLUMN] = sequences.encode(table.index.to_numpy()[position.argsort(axis=1)])
+    return data
 
 
 def checked_effects(effects: Any, components: list[Any]) -> dict[str, Floats]:

@@ -7,8 +7,9 @@ import pandas as pd
 
 from pyirt_bridge.engines.tools import source_folder
 from pyirt_bridge.learning.fit import LearningFit
-from pyirt_bridge.learning.model import UNANSWERED
-from pyirt_bridge.learning.practice import practice_so_far
+from pyirt_bridge.learning.model.likelihood import UNANSWERED
+from pyirt_bridge.learning.model.practice import practice_so_far
+from pyirt_bridge.learning.sampling.approximation import approximate, coordinates
 from pyirt_bridge.output.r_code import literal, numbered, script
 from pyirt_bridge.studies.learning import LearningStudy
 
@@ -18,13 +19,13 @@ def not_repeated(result: LearningFit | LearningStudy) -> list[str]:
     settings, gaps = result.record.settings, []
     if settings.get("measures"):
         gaps.append(
-            "the associations with external measures. A study does not keep the measures, and "
-            "model.stan has no regression on them."
+            "the associations with external measures. A study does not keep the measures, so "
+            "the script cannot regress on them."
         )
-    if settings.get("unit") == "person":
+    if (unit := settings.get("unit", "response")) != "response":
         gaps.append(
-            "WAIC and LOO that leave out a person. The script leaves out a response, so compare "
-            "it with pb.compare(study.fits)."
+            f"WAIC and LOO that leave out one {unit}. The script leaves out a response, so compare "
+            "it with pb.compare(study.fits, unit='response')."
         )
     return gaps
 
@@ -50,7 +51,9 @@ def learning_files(result: LearningFit | LearningStudy) -> dict[str, str]:
         values = design.practice.ravel()[first]
         tables["practice.csv"] = pd.DataFrame({"so_far": amounts, "value": values})
     files = {name: table.to_csv(index=False, lineterminator="\n") for name, table in tables.items()}
-    files["model.stan"] = (source_folder("stan") / "reference.stan").read_text(encoding="utf-8")
+    files["model.stan"] = (source_folder("stan") / "general.stan").read_text(encoding="utf-8")
+    rough = {name: _coordinates(one) for name, one in fits.items()}
+    files["coordinates.R"] = f"coordinates <- {literal(rough)}\n"
     files["analysis.R"] = script(
         "learning.R",
         result.record.versions,
@@ -60,6 +63,7 @@ def learning_files(result: LearningFit | LearningStudy) -> dict[str, str]:
         component_labels=components,
         curve=curve,
         ability_sd=specification.ability_sd or 0,
+        simultaneous=not specification.as_published,
         priors=specification.priors,
         models={name: _model(one) for name, one in fits.items()},
     )
@@ -74,10 +78,18 @@ def _curve(settings: dict[str, Any]) -> str:
     return {"linear": "so_far", "log": "log1p(so_far)"}.get(name, "")
 
 
+def _coordinates(fit: LearningFit) -> dict[str, Any]:
+    model = fit.specification.model()
+    found = coordinates(model, approximate(model))
+    return {name: values.ravel(order="F") for name, values in found.items()}
+
+
 def _model(fit: LearningFit) -> dict[str, Any]:
     sampler = fit.posterior.sampler
     return {
-        "has_practice": int(fit.specification.has_practice),
+        "intercept": fit.specification.intercept,
+        "has_practice": fit.specification.has_practice,
+        "item_residuals": fit.specification.item_residuals,
         "random": fit.specification.random + 1,
         "chains": sampler.chains,
         "warmup": sampler.iter_warmup,

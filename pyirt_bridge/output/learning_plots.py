@@ -10,12 +10,14 @@ from pyirt_bridge.core.options import positions, public
 from pyirt_bridge.learning.fit import LearningFit
 from pyirt_bridge.output import style
 from pyirt_bridge.output.sources import learning_fit, titled
+from pyirt_bridge.output.table import records
 from pyirt_bridge.studies.learning import LearningStudy
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _BLUE, _RED = style.COLOURS[:2]
+_NAMED_ITEMS = 5
 
 
 @public
@@ -68,12 +70,38 @@ def plot_intervals(
     figure, panels = style.panels(len(kinds), axes, height=height, sharey=True)
     for panel, (name, parameters) in zip(panels, kinds.items(), strict=True):
         rows = summary[summary["parameter"].isin(parameters)]
+        if "delta" in parameters:
+            rows = fit.practice_effects()
         places = [components.index(component) for component in rows["component"]]
         style.intervals(panel, places, rows[["mean", "conf_low", "conf_high"]], **style.point(0))
         panel.axvline(0, **style.GUIDE)
         panel.set_yticks(range(len(components)), [style.text(one) for one in components])
         panel.set(xlabel=name, ylim=(len(components) - 0.5, -0.5))
-    style.footnote(panels, titled(f"{fit.model}: means and 95% intervals", fit.converged, 60))
+    together = specification.has_practice and not specification.as_published
+    note = f"{fit.model}: means and 95% intervals{', simultaneous for δ' * together}"
+    style.footnote(panels, titled(note, fit.converged, 70))
+    return figure
+
+
+@public
+@style.styled
+def plot_item_difficulty(
+    result: LearningFit | LearningStudy, *, model: str | None = None, axes: Any = None
+) -> Figure:
+    """Each item's observed difficulty against what the model's effects explain."""
+    fit = learning_fit(result, model)
+    kept = result._tables["items"] if isinstance(result, LearningStudy) else None
+    items = fit.items() if kept is None or kept.empty else kept[kept["model"] == fit.model]
+    items = items.dropna(subset="observed")
+    figure, [panel] = style.panels(1, axes, height=3.4, width=4.5)
+    panel.plot(items["explained"], items["observed"], **style.point(0))
+    panel.axline((0, 0), slope=1, zorder=0, **style.GUIDE)
+    for row in records(items.loc[items["residual"].abs().nlargest(_NAMED_ITEMS).index]):
+        place = (row["explained"], row["observed"])
+        panel.annotate(style.text(row["item"]), place, (4, 2), textcoords="offset points", size=7)
+    panel.set(xlabel="Explained difficulty (logits)", ylabel="Observed difficulty (logits)")
+    note = f"{fit.model}: the items furthest from the line are named"
+    style.footnote([panel], titled(note, fit.converged, 70))
     return figure
 
 

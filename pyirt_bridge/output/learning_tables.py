@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from pyirt_bridge.output.table import Table, interval, marked, number, records
+from pyirt_bridge.output.table import Table, interval, marked, number, p_value, records
 from pyirt_bridge.studies.learning import LearningStudy
 
 _SYMBOLS = {"theta": "θ", "eta": "η", "delta": "δ"}
@@ -31,7 +31,10 @@ def learning_tables(study: LearningStudy) -> list[Table]:
 
     found = [
         _comparison(tables["comparison"]),
+        *([_practice(study._practised.practice_effects())] if study._practised else []),
+        _differences(tables["individual_differences"]),
         *of_model(best),
+        _items(tables["items"][tables["items"]["model"] == best], best),
         _learners(tables["learners"]),
         _diagnostics(tables["diagnostics"]),
         *(table for name in study.fits if name != best for table in of_model(name)),
@@ -61,6 +64,53 @@ def _comparison(table: pd.DataFrame) -> Table:
     return Table("comparison", "Goodness of fit.", ["Model", *columns], rows, 1, remark)
 
 
+def _practice(table: pd.DataFrame) -> Table:
+    rows = [
+        [
+            marked(row["component"], row["converged"]),
+            interval([row["mean"], row["conf_low"], row["conf_high"]], 3),
+            "yes" if row["supported"] else "no",
+            number(row["detectable"], 3),
+        ]
+        for row in records(table)
+    ]
+    held = "all components together" if table["simultaneous"].all() else "each component alone"
+    remark = (
+        f"The 95% intervals hold for {held}. A positive δ means that practice makes a component "
+        "easier. A detectable effect would be supported four times in five."
+    )
+    columns = ["Component", "δ (interval)", "Supported", "Detectable"]
+    caption = f"Practice effects in the {table['model'].iloc[0]}."
+    return Table("practice_effects", caption, columns, rows, 1, remark)
+
+
+def _differences(table: pd.DataFrame) -> Table:
+    rows = [
+        [
+            *(marked(row["component"], row["converged"]), number(row["statistic"])),
+            *(p_value(row["p_value"]), p_value(row["p_adjusted"])),
+        ]
+        for row in records(table)
+    ]
+    caption = "Tests of whether people differ in their practice effects."
+    remark = "One-sided score tests of each variance, adjusted by Bonferroni's rule."
+    return Table("differences", caption, ["Component", "t", "p", "Adjusted p"], rows, 1, remark)
+
+
+def _items(table: pd.DataFrame, model: str) -> Table:
+    rows = [
+        [
+            *(marked(row["item"], row["converged"]), number(row["n"], 0), number(row["observed"])),
+            interval([row["explained"], row["conf_low"], row["conf_high"]]),
+            number(row["residual"]),
+        ]
+        for row in records(table)
+    ]
+    columns = ["Item", "n", "Observed", f"Explained {_RANGE}", "Residual"]
+    caption = f"The items' Rasch difficulties, and the part that the {model} explains."
+    return Table("items", caption, columns, rows, folded=True)
+
+
 def _posterior(row: dict[Any, Any]) -> list[str]:
     return [number(row[column], 3) for column in _POSTERIOR.values()]
 
@@ -69,7 +119,9 @@ def _parameters(table: pd.DataFrame, model: str, has_practice: bool) -> Table:
     blocks = {"Difficulty η": ["eta", "mu"]}
     if has_practice:
         blocks = {"Initial difficulty α": ["alpha"], "Practice effect δ": ["delta", "mu"]}
-    remark = "A positive δ means that practice makes a component easier." * has_practice
+    remark = (
+        "Each interval holds alone; conclude from the table of practice effects." * has_practice
+    )
     if (table["parameter"] == "variance").any():
         blocks["Variance between people σ²"] = ["variance"]
         remark += " Where a weight has a variance, the estimate before it is its mean μ."
@@ -88,7 +140,12 @@ def _parameters(table: pd.DataFrame, model: str, has_practice: bool) -> Table:
 
 
 def _other_parameters(table: pd.DataFrame, model: str) -> Table:
-    names = {"ability_sd": "SD of ability", "correlation": "Correlation of {} and {}"}
+    names = {
+        "intercept": "Intercept",
+        "residual_sd": "SD of the item residuals τ",
+        "ability_sd": "SD of ability",
+        "correlation": "Correlation of {} and {}",
+    }
     rows = [
         [
             marked(name.format(row["component"], row["other_component"]), row["converged"]),
@@ -149,7 +206,10 @@ def _learners(table: pd.DataFrame) -> Table:
         for row in records(table)
     ]
     columns = ["Model", "Component", f"By the model {_RANGE}", "By the EAPs"]
-    remark = "EAPs shrink to the mean, which pushes their share towards 0 or 100."
+    remark = (
+        "These mean little unless people differ in that effect. EAPs shrink to the mean, which "
+        "pushes their share towards 0 or 100."
+    )
     caption = "Percentage of people whose practice effect is positive."
     return Table("learners", caption, columns, rows, 2, remark)
 

@@ -18,12 +18,13 @@ def compare(fits: Mapping[str, Any], *, unit: str | None = None) -> pd.DataFrame
     """A row for each named fit, in the order given.
 
     IRT fits get AIC, BIC and a likelihood-ratio test against the largest fit nested in them.
-    Learning fits get WAIC and LOO, leaving out one "response" (the default) or one "person".
+    Learning fits get WAIC and LOO, leaving out one "item", "response" or "person". The default is
+    an item if any of them has item residuals, and else a response.
     """
     if not isinstance(fits, Mapping) or len(fits) < 2:
         raise DataError('compare() takes two or more named fits: {"full": one, "partial": other}.')
     if all(isinstance(fit, LearningFit) for fit in fits.values()):
-        return compare_learning(fits, unit="response" if unit is None else unit)
+        return compare_learning(fits, unit=unit)
     if not all(isinstance(fit, IrtFit) for fit in fits.values()):
         raise DataError("compare() takes results of fit_irt() or of fit_learning(), of one kind.")
     if unit is not None:

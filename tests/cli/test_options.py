@@ -107,11 +107,21 @@ def test_a_key_and_long_format(passed):
     assert found["data"]["q2"].to_dict() == {1: 0, 2: "not presented"}
 
 
+def test_a_sequence_reaches_the_study_and_is_no_item(passed, tmp_path):
+    (tmp_path / "log.csv").write_text("who,item,x,t\n1,q1,1,2\n1,q2,0,1\n2,q1,1,1\n2,q2,1,2\n")
+    found = passed("learning log.csv --out out --weights w.csv --long who,item,x --sequence t")
+    assert found["data"]["item_sequence"].tolist() == ['["q2", "q1"]', '["q1", "q2"]']
+    assert (found["items"], reading_notes(found["data"])) == (["q1", "q2"], ())
+    assert found["ability_sd"] is None
+    assert "item_residuals" not in found
+
+
 def test_learning_options(passed):
     found = passed(
         f"{LEARNING} --measures m.csv --measures-missing -99 --measures-columns iq --seed 0 "
         "--models LLTM,OSLM --interactions add:carry --random ADD,add:carry --ability-sd free "
-        "--priors effect_sd=5 --form sex --order 1=q1:q3 --order 2=q3,q1 --chains 2"
+        "--priors effect_sd=5 --form sex --order 1=q1:q3 --order 2=q3,q1 --chains 2 "
+        "--as-published --intercept --no-item-residuals"
     )
     expected = {
         "seed": 0,
@@ -123,6 +133,9 @@ def test_learning_options(passed):
         "form": "sex",
         "order": {1: ["q1", "q2", "q3"], 2: ["q3", "q1"]},
         "chains": 2,
+        "as_published": True,
+        "intercept": True,
+        "item_residuals": False,
     }
     assert {name: found[name] for name in expected} == expected
     assert found["weights"]["add"].to_dict() == {"q1": 1, "q2": 0.5, "q3": 1}

@@ -3,6 +3,7 @@
 import inspect
 import io
 import zipfile
+from contextlib import suppress
 
 import pandas as pd
 
@@ -11,7 +12,8 @@ from tests.learning.support import quietly
 
 _NO_TABLE = ("to_r", "to_arviz", "fit", "correlations")
 _OPTIONS = {"plausible_values": [{"seed": 1}]} | {
-    name: [{"unit": "response"}, {"unit": "person"}] for name in ("waic", "loo", "pointwise")
+    name: [{"unit": unit} for unit in ("response", "person", "item")]
+    for name in ("waic", "loo", "pointwise")
 }
 
 
@@ -46,7 +48,8 @@ def freeze(path):
     """Write a saved result's tables beside it."""
     with zipfile.ZipFile(path.with_suffix(".zip"), "w", zipfile.ZIP_LZMA) as archive:
         for name, call in every_table(pb.load(path)).items():
-            archive.writestr(f"{name}.csv", as_text(call()))
+            with suppress(pb.DataError):  # The LLTM has no practice effects.
+                archive.writestr(f"{name}.csv", as_text(call()))
 
 
 def frozen(path):

@@ -1,7 +1,7 @@
 """Small results of each kind, from simulated data.
 
 Run `python -m tests.core.make_saved_results` when the format version changes. The files of
-earlier versions stay, so that the tests go on opening them.
+earlier versions stay, each beside its frozen tables, so that the tests go on checking them.
 """
 
 from pathlib import Path
@@ -10,6 +10,7 @@ import pandas as pd
 
 import pyirt_bridge as pb
 from pyirt_bridge.core.storage import FORMAT_VERSION
+from tests.core.every_table import freeze
 from tests.learning.support import FORMS, WEIGHTS, quietly, two_forms
 from tests.support.simulated import binary
 
@@ -37,4 +38,6 @@ def make():
 
 if __name__ == "__main__":
     for name, result in make().items():
-        pb.save(result, SAVED / f"format_{FORMAT_VERSION}" / f"{name}.pyirt")
+        path = SAVED / f"format_{FORMAT_VERSION}" / f"{name}.pyirt"
+        pb.save(result, path)
+        freeze(path)

@@ -11,8 +11,9 @@ import pytest
 
 import pyirt_bridge as pb
 from pyirt_bridge.core import storage
+from pyirt_bridge.core.result import Record
+from tests.core.every_table import as_text, every_table, frozen, parsed
 from tests.core.make_saved_results import SAVED, make
-from tests.learning.support import quietly
 from tests.support.scripts import python
 
 FILES = sorted(SAVED.glob("format_*/*.pyirt"))
@@ -40,17 +41,53 @@ def test_every_kind_comes_back_whole_from_a_file_and_from_pickle(tmp_path):
 
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}/{path.stem}")
-def test_files_of_every_release_open_and_work_with_r(path):
+def test_files_of_every_release_open_with_the_numbers_that_they_had(path):
     result = pb.load(path)
-    assert len(tables(result)[0]) > 0
+    calls, expected = every_table(result), frozen(path)
+    assert expected
+    for name, table in expected.items():
+        found = parsed(as_text(calls[name]()))
+        pd.testing.assert_frame_equal(found, table, rtol=1e-8, atol=1e-8, obj=name)
     if isinstance(result, pb.InvarianceStudy):
         expected = result.tables["dif"].query("step == 2")["statistic"]
         np.testing.assert_allclose(pb.dif(result.fit("baseline"))["statistic"], expected, atol=1e-2)
-    if isinstance(result, pb.IrtFit):
-        assert result.m2()["df"][0] == 42
-        assert result.scores().index[0] == "p0"
-    if isinstance(result, pb.LearningFit):
-        assert quietly(result.loo)["elpd_loo"].item() < 0
+
+
+def test_format_1_opens_as_published_and_gains_what_is_new(tmp_path):
+    for path in FIT.parent.glob("*.pyirt"):
+        assert pb.load(path).record.settings["as_published"] is True
+    study = pb.load(FIT.with_name("learning_study.pyirt"))
+    today = pb.load(SAVED / f"format_{storage.FORMAT_VERSION}" / "learning_study.pyirt")
+    assert {name: list(table) for name, table in study.tables.items()} == {
+        name: list(table) for name, table in today.tables.items()
+    }
+    fit = study.fits["OSLM"]
+    assert fit.record.settings.keys() == today.fits["OSLM"].record.settings.keys()
+    assert fit.record.settings == study.record.settings["models"]["OSLM"]
+    had = frozen(FIT.with_name("learning_study.pyirt"))["OSLM/summary"].query(
+        "parameter == 'delta'"
+    )
+    columns = ["mean", "conf_low", "conf_high"]
+    np.testing.assert_allclose(study.tables["practice_effects"][columns], had[columns], rtol=1e-8)
+    assert "no item residuals" in pb.report(study, tmp_path / "report.html").read_text()
+    assert "intercept = FALSE" in pb.export_r(study, tmp_path / "r").read_text()
+    pb.save(study, tmp_path / "again")
+    assert storage.fingerprint(pb.load(tmp_path / "again")) == storage.fingerprint(study)
+
+
+def test_migrations_run_in_turn_from_the_files_format(tmp_path, monkeypatch):
+    storage.write(Record(settings={}, versions={}, call="now"), tmp_path / "file")
+    now = storage.FORMAT_VERSION
+    steps = {
+        now: lambda fields: pytest.fail("The file has this format already."),
+        now + 1: lambda fields: {f"_{name}": value for name, value in fields.items()},
+        now + 2: lambda fields: {"settings": {}, "versions": {}, "call": fields["_call"] + "!"},
+    }
+    monkeypatch.setattr(storage, "FORMAT_VERSION", now + 2)
+    monkeypatch.setattr(storage, "_MIGRATIONS", {})
+    for version, step in steps.items():
+        storage.migration("core.Record", to_format=version)(step)
+    assert storage.read(tmp_path / "file").call == "now!"
 
 
 def test_tables_load_where_there_is_no_r(tmp_path):

@@ -7,7 +7,7 @@ import pytest
 import pyirt_bridge as pb
 from pyirt_bridge.data.number_tables import indexed_like
 from pyirt_bridge.data.remarks import reading_notes
-from pyirt_bridge.learning.weights import checked_weights, match_items
+from pyirt_bridge.learning.model.weights import checked_weights, match_items
 
 
 @pytest.fixture
@@ -33,7 +33,7 @@ def file(tmp_path):
 )
 def test_weights_find_their_items(file, content, items):
     weights = checked_weights(pb.read_weights(file(content)))
-    in_item_order = weights.iloc[np.argsort(match_items(weights, items))]
+    in_item_order = weights.iloc[np.argsort(match_items(weights, items, None)[0])]
     assert in_item_order.to_dict("list") == {"A": [1, 0, 2, 1], "B": [0.5, 1, 1, 0]}
 
 

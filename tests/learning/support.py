@@ -1,5 +1,6 @@
 """A small simulated test, and second derivations that share no code with the package."""
 
+import json
 import os
 import subprocess
 import warnings
@@ -47,12 +48,20 @@ def two_forms(n_people, seed=1):
     return data.set_axis([f"p{i}" for i in range(n_people)])
 
 
+def own_orders(n_people, seed=1):
+    """Simulated responses in an order for each person, with some omitted."""
+    data = pb.simulate_learning(WEIGHTS, EFFECTS, n_people=n_people, shuffle=True, seed=seed)
+    omitted = np.random.default_rng(seed).random((n_people, len(ITEMS))) < 0.05
+    return data.assign(**data[ITEMS].mask(omitted))
+
+
 def long_format(data, weights=WEIGHTS, orders=ORDERS):
     """Person, item, response, W and V of each observed response, by the paper's equation 2."""
     keys, w_rows, v_rows = [], [], []
     w = {item: weights.loc[item].to_numpy(float) for item in weights.index}
     for i, row in enumerate(data.to_dict("records")):
         order = orders[row["form"]] if "form" in row else list(weights.index)
+        order = json.loads(row["item_sequence"]) if "item_sequence" in row else order
         for item in weights.index:
             if pd.notna(row[item]):
                 so_far = sum(w[earlier] for earlier in order[: order.index(item)])
@@ -64,32 +73,6 @@ def long_format(data, weights=WEIGHTS, orders=ORDERS):
 
 def bernoulli(correct, logits):
     return np.log(expit(np.where(correct == 1, logits, -logits)))
-
-
-def reference_data(data, has_practice, random=(), ability_sd=1.0, **layout):
-    """The data of stan/reference.stan, with the paper's priors."""
-    person, _, correct, w, v = long_format(data, **layout)
-    rows, design_row = np.unique(np.hstack([w, v]), axis=0, return_inverse=True)
-    return {
-        "N": len(data),
-        "M": w.shape[1],
-        "R": len(rows),
-        "W": rows[:, : w.shape[1]],
-        "V": rows[:, w.shape[1] :],
-        "n_responses": len(correct),
-        "person": person + 1,
-        "design_row": design_row + 1,
-        "correct": correct,
-        "has_practice": int(has_practice),
-        "K": len(random),
-        "random": np.array(random, dtype=int) + 1,
-        "fixed_ability_sd": 0.0 if ability_sd == "free" else ability_sd,
-        "prior_effect_sd": 10.0,
-        "prior_mean_sd": 1.0,
-        "prior_sd_scale": 5.0,
-        "prior_lkj": 2.0,
-        "keep_log_lik": 0,
-    }
 
 
 def sample_program(program, data, inits=None, chains=2, draws=1000, adapt_delta=0.9):
@@ -123,6 +106,11 @@ def assert_same_posterior(ours, theirs):
 
 def by_chain(draws):
     return draws.to_numpy().reshape(draws.index.get_level_values("chain").max(), -1, draws.shape[1])
+
+
+def effects_of(fit):
+    """The draws of the effects, in the order of the columns of (-1, -W, V)."""
+    return fit.draws().filter(regex=r"^(intercept|(alpha|eta|delta|mu)\[)").to_numpy()
 
 
 def quietly(function, *args, **options):

@@ -19,10 +19,14 @@ TRUTH = np.concatenate([EFFECTS["alpha"], EFFECTS["delta"]])
 @pytest.fixture(scope="module")
 def study():
     data = pb.simulate_learning(WEIGHTS, EFFECTS, n_people=N, seed=1)
-    return pb.learning_study(data, WEIGHTS, random=RANDOM, seed=1)
+    return pb.learning_study(data, WEIGHTS, random=RANDOM, as_published=True, seed=1)
 
 
-def test_all_five_models_converge_by_default(study):
+@pytest.mark.parametrize("as_published", [True, False])
+def test_all_five_models_converge_by_default(study, as_published):
+    if not as_published:
+        data = pb.simulate_learning(WEIGHTS, EFFECTS, n_people=N, residual_sd=0.25, seed=1)
+        study = pb.learning_study(data, WEIGHTS, random=RANDOM, seed=1)
     table = study.tables["diagnostics"]
     print(table.to_string(), *study.record.notes, sep="\n")
     assert len(table) == 5
@@ -75,7 +79,7 @@ def assert_about_95_percent(name, covered):
 def test_oslm_intervals_cover_the_truth():
     def replicate(seed):
         data = pb.simulate_learning(WEIGHTS, EFFECTS.assign(sigma=0), n_people=N, seed=seed)
-        return covers(pb.fit_learning(data, WEIGHTS, chains=1, seed=seed).summary(), TRUTH)
+        return covers(pb.fit_learning(data, WEIGHTS, chains=1, seed=seed).summary()[1:17], TRUTH)
 
     covered = np.array(concurrently(partial(replicate, seed) for seed in range(100)))
     assert_about_95_percent("OSLM alpha", covered[:, :8])
@@ -107,7 +111,7 @@ def replications():
 
 def test_rwoslm_intervals_cover_the_truth(replications):
     truth = np.append(TRUTH, EFFECTS.loc[RANDOM, "sigma"])
-    covered = np.array([covers(summary[:18], truth) for summary, _ in replications])
+    covered = np.array([covers(summary[1:19], truth) for summary, _ in replications])
     assert_about_95_percent("RWOSLM_const alpha", covered[:, :8])
     assert_about_95_percent("RWOSLM_const delta and mu", covered[:, 8:16])
     assert_about_95_percent("RWOSLM_const sigma", covered[:, 16:])

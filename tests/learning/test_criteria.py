@@ -10,18 +10,30 @@ from scipy.special import logsumexp
 import pyirt_bridge as pb
 from pyirt_bridge.learning import criteria
 from pyirt_bridge.learning.comparison import compare_learning
-from tests.learning.support import FORMS, SHORT, WEIGHTS, bernoulli, long_format, quietly, rscript
+from tests.learning.support import (
+    FORMS,
+    SHORT,
+    WEIGHTS,
+    bernoulli,
+    effects_of,
+    long_format,
+    own_orders,
+    quietly,
+    rscript,
+)
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*Pareto k values")
+pytestmark = pytest.mark.filterwarnings("ignore:.*Pareto k values", "ignore:Leaving out a")
 
 
 def dump(table, path):
     table.to_numpy().T.copy().tofile(path)
 
 
-@pytest.mark.parametrize("unit", ["response", "person"])
+@pytest.mark.parametrize("unit", ["response", "person", "item"])
 def test_blocks_equal_loo_on_the_whole_array(short_fits, tmp_path, monkeypatch, unit):
-    monkeypatch.setattr(criteria, "_TASK_VALUES", 400_000 if unit == "response" else 20_000)
+    monkeypatch.setattr(
+        criteria, "_TASK_VALUES", {"response": 400_000, "person": 20_000, "item": 2_000}[unit]
+    )
     fits = {name: short_fits[name] for name in ("OSLM", "RWLLTM", "RWOSLM")}
     for name, fit in fits.items():
         dump(fit.log_lik(unit=unit), tmp_path / f"{name}.log_lik")
@@ -62,7 +74,8 @@ def test_log_lik_has_one_term_per_observed_response(short_fits, form_data):
     person, item, correct, w, v = long_format(form_data)
     draw = fit.draws().iloc[250]
     own = fit.person_draws().iloc[250].to_numpy().reshape(-1, 3)[person]
-    logits = own[:, 0] - w @ draw.filter(like="alpha").to_numpy()
+    logits = own[:, 0] - draw["intercept"] - w @ draw.filter(like="alpha").to_numpy()
+    logits -= fit.item_draws().to_numpy()[250, item]
     logits += (v[:, :2] * own[:, 1:]).sum(axis=1) + v[:, 2] * draw["delta[fuse]"]
     log_lik = fit.log_lik()
     np.testing.assert_allclose(log_lik.iloc[250], bernoulli(correct, logits), atol=1e-10)
@@ -73,7 +86,7 @@ def test_log_lik_has_one_term_per_observed_response(short_fits, form_data):
 
 def integrated_by_brute_force(fit, data, row):
     """Each person's log-likelihood at one draw, on a product grid over the prior."""
-    person, _, correct, w, v = long_format(data)
+    person, item, correct, w, v = long_format(data)
     draw, random = fit.draws().iloc[row], fit.record.settings["random"]
     columns = np.hstack([-w, v] if "OSLM" in fit.model else [-w])
     varying = [WEIGHTS.columns.get_loc(name) + columns.shape[1] - 3 for name in random]
@@ -85,7 +98,8 @@ def integrated_by_brute_force(fit, data, row):
     z = np.stack(np.meshgrid(*[axis] * len(sds)), axis=-1).reshape(-1, len(sds))
     own = z @ np.linalg.cholesky(correlation).T * sds
     log_weight = -(z**2).sum(axis=1) / 2
-    easiness = columns @ draw.to_numpy()[: columns.shape[1]]
+    easiness = columns @ effects_of(fit)[row, 1:] - draw["intercept"]
+    easiness -= fit.item_draws().to_numpy()[row, item]
     values = []
     for rows in (person == i for i in range(len(data))):
         logits = easiness[rows] + own[:, :1] + own[:, 1:] @ columns[rows][:, varying].T
@@ -110,11 +124,57 @@ def test_random_weights_are_integrated_out_within_the_stated_error(short_fits, f
     assert (error**2).mean() < 3 * stated
 
 
+def test_people_with_orders_of_their_own_are_integrated_out(programs):
+    data = own_orders(30)
+    fit = quietly(pb.fit_learning, data, WEIGHTS, seed=1, **SHORT)
+    expected = integrated_by_brute_force(fit, data, 7)
+    np.testing.assert_allclose(fit.log_lik(unit="person").iloc[7], expected, atol=1e-6)
+
+
+def by_refitting(data, item, options):
+    """An item's elpd from a fit that never saw it, with ability and its residual on grids."""
+    fit = quietly(pb.fit_learning, data.assign(**{item: np.nan}), WEIGHTS, seed=2, **options)
+    person, column, correct, w, v = long_format(data)
+    draws, left_out = fit.draws()[::4], column == WEIGHTS.index.get_loc(item)
+    columns = np.hstack([-np.ones((len(w), int("intercept" in draws))), -w, v])
+    effects = effects_of(fit)[::4]
+    easiness = effects @ columns[:, : effects.shape[1]].T
+    if "residual_sd" in draws:
+        easiness -= fit.item_draws().to_numpy()[::4, column] * ~left_out
+    z, found = np.linspace(-5, 5, 25), []
+    shifts = np.linspace(-5, 5, 101) if "residual_sd" in draws else np.zeros(1)
+    members = (person[~left_out] == person[left_out, None]).astype(float)
+    for own, draw in zip(easiness, draws.to_dict("records"), strict=True):
+        logits = own[:, None] + draw.get("ability_sd", 1) * z
+        joint = members @ bernoulli(correct[:, None], logits)[~left_out] - z**2 / 2
+        posterior = np.exp(joint - logsumexp(joint, axis=1, keepdims=True))
+        moved = logits[left_out] + draw.get("residual_sd", 0) * shifts[:, None, None]
+        chance = posterior / (1 + np.exp((1 - 2 * correct[left_out, None]) * moved))
+        log_lik = np.log(chance.sum(axis=2)).sum(axis=1)
+        found.append(logsumexp(log_lik - shifts**2 / 2) - logsumexp(-(shifts**2) / 2))
+    return logsumexp(found) - np.log(len(found))
+
+
+@pytest.mark.parametrize("options", [{}, {"model": "LLTM"}, FORMS, {"as_published": True}])
+def test_leaving_out_an_item_agrees_with_refitting_without_it(programs, form_data, options):
+    spread = 0 if "as_published" in options else 0.6
+    effects = {"alpha": [0.5, -0.4, 0.3], "delta": [0.1, -0.08, 0.05]}
+    data = pb.simulate_learning(WEIGHTS, effects, n_people=200, residual_sd=spread, seed=1)
+    data = form_data if "form" in options else data
+    table = quietly(pb.fit_learning, data, WEIGHTS, seed=1, **options).pointwise(unit="item")
+    assert list(table["item"]) == list(WEIGHTS.index)
+    for item in ("q3", "q12"):
+        ours = table.set_index("item").loc[item, "elpd_loo"]
+        assert ours == pytest.approx(by_refitting(data, item, options), abs=0.3)
+
+
 def test_high_pareto_k_is_counted_and_traceable(programs, form_data):
     """A person with one answer and a wide prior is known through that answer alone."""
     data = form_data.copy()
     data.loc["p3", list(WEIGHTS.index)] = np.where(WEIGHTS.index == "q5", 1, np.nan)
-    fit = quietly(pb.fit_learning, data, WEIGHTS, ability_sd=6, seed=1, chains=2, **FORMS)
+    fit = quietly(
+        pb.fit_learning, data, WEIGHTS, ability_sd=6, as_published=True, seed=1, chains=2, **FORMS
+    )
     with pytest.warns(pb.PyirtWarning, match="Pareto k"):
         count = fit.loo()["n_high_pareto_k"].item()
     high = fit.pointwise().query("high_pareto_k")

@@ -12,6 +12,7 @@ from tests.learning.support import (
     ORDERS,
     WEIGHTS,
     long_format,
+    own_orders,
     specification_of,
     two_forms,
 )
@@ -84,9 +85,87 @@ def test_an_interaction_is_one_more_component():
 def test_the_art_design_is_identified():
     weights = pb.load_dataset("art_weights")
     data = pb.simulate_learning(weights, pb.load_dataset("art_effects"), n_people=10, seed=1)
-    assert specification_of(data, weights, model="RWOSLM").model().design.shape == (1, 34, 16)
+    assert specification_of(data, weights, model="RWOSLM").model().design.shape == (1, 34, 17)
 
 
+@pytest.mark.parametrize(
+    "weights",
+    [
+        WEIGHTS.assign(every=1),
+        pd.DataFrame({"position": 1}, ITEMS),
+        pd.get_dummies(pd.Series(list("abcaabcbccabac"), ITEMS), dtype=int),
+    ],
+)
+def test_a_design_that_spans_a_constant_is_accepted_without_a_further_intercept(weights):
+    specification = specification_of(DATA, weights)
+    assert list(specification.terms) == ["alpha", "delta", "item_residual"]
+    assert specification.notes == ()
+
+
+def test_dummy_codes_are_accepted():
+    data, weights = pb.load_dataset("aggression"), pb.load_dataset("aggression_weights")
+    assert specification_of(data, weights).model().design.shape == (1, 24, 10)
+    assert (
+        "cannot be told from ability's" in specification_of(data, weights, model="RWLLTM").notes[0]
+    )
+
+
+def test_a_constant_difficulty_is_not_random_beside_a_free_ability():
+    specification = specification_of(DATA, WEIGHTS.assign(every=1), model="RWLLTM")
+    assert (specification.name, specification.random_components) == ("RWLLTM", list(WEIGHTS))
+
+
+def test_a_model_with_an_effect_for_every_item_says_what_its_intervals_rest_on():
+    [note] = specification_of(DATA[ITEMS[:7]], WEIGHTS[:7]).notes
+    assert "rest on the prior" in note
+    assert specification_of(DATA[ITEMS[:8]], WEIGHTS[:8]).notes == ()
+    assert specification_of(SHUFFLED[[*ITEMS[:7], "item_sequence"]], WEIGHTS[:7]).notes == ()
+
+
+@pytest.mark.parametrize(
+    ("options", "terms", "ability_sd"),
+    [
+        ({}, "intercept alpha delta item_residual", None),
+        ({"model": "RWLLTM"}, "intercept eta item_residual", None),
+        ({"intercept": False, "ability_sd": 2}, "alpha delta item_residual", 2),
+        ({"item_residuals": False}, "intercept alpha delta", None),
+        ({"as_published": True}, "alpha delta", 1),
+        (
+            {"as_published": True, "intercept": True, "ability_sd": "free"},
+            "intercept alpha delta",
+            None,
+        ),
+    ],
+)
+def test_each_term_has_its_option(options, terms, ability_sd):
+    specification = specification_of(DATA, **options)
+    assert (list(specification.terms), specification.ability_sd) == (terms.split(), ability_sd)
+
+
+def test_each_person_of_a_sequence_has_their_own_practice():
+    data = SHUFFLED[::-2]
+    design = design_of(data, WEIGHTS[::-1])
+    person, item, _, _, v = long_format(data)
+    np.testing.assert_array_equal(design.V[design.form[person], item], v)
+    assert not design.one_order
+
+
+def test_stopping_early_is_still_one_order():
+    data = DATA.copy()
+    data.loc[:5, "q12":] = 9
+    design = design_of(data, not_presented=9)
+    assert (len(design.forms), design.one_order) == (2, True)
+
+
+def test_weights_without_names_show_their_pairing():
+    [note] = design_of(weights=UNNAMED).notes
+    assert "rows 1 to 14 were taken to be 'q1', 'q2', 'q3'" in note
+    assert design_of().notes == ()
+
+
+PAPER = {"as_published": True}
+SHUFFLED, SORTED, UNNAMED = own_orders(30), DATA.sort_index(axis=1), WEIGHTS.reset_index(drop=True)
+WORDS = [f"{letter}{letter}x" for letter in "abcdefghijklmn"]
 ONCE = WEIGHTS.assign(rare=np.arange(14) == 3)
 
 
@@ -97,9 +176,26 @@ ONCE = WEIGHTS.assign(rare=np.arange(14) == 3)
             {"weights": WEIGHTS.assign(twin=2 * WEIGHTS["add"]), "model": "LLTM"},
             "W has rank 3 of 4.*determine the difficulty of 'add', the difficulty of 'twin'\\.",
         ),
-        ({"weights": ONCE}, r"\(V, 1\) has rank 4 of 5.*the practice effect of 'rare'\."),
-        ({"weights": WEIGHTS.assign(every=1)}, r"\(W, V, 1\).*'every', the mean ability"),
-        ({"data": DATA[ITEMS[:6]], "weights": WEIGHTS[:6]}, "7 items for 3 components"),
+        ({"weights": ONCE}, r"\(1, W, V\) has rank 8 of 9.*the practice effect of 'rare'\."),
+        ({"weights": ONCE} | PAPER, r"\(V, 1\) has rank 4 of 5.*the practice effect of 'rare'\."),
+        ({"weights": WEIGHTS.assign(every=1)} | PAPER, r"\(W, V, 1\).*'every', the mean ability"),
+        ({"data": DATA[ITEMS[:6]], "weights": WEIGHTS[:6]} | PAPER, "7 items for 3 components"),
+        ({"data": DATA[ITEMS[:6]], "weights": WEIGHTS[:6]}, "has rank 6 of 7"),
+        (
+            {"weights": WEIGHTS.assign(every=1), "model": "RWLLTM", "random": "every"},
+            "ability itself",
+        ),
+        ({"data": SORTED, "weights": UNNAMED}, "no item names.*'q1', 'q10'.*alphabetical"),
+        ({"data": SORTED, "weights": UNNAMED, "model": "LLTM"} | PAPER, "no item names"),
+        ({"data": DATA[ITEMS[::-1]], "weights": UNNAMED}, "not in the order of their numbers"),
+        ({"weights": UNNAMED, "order": ITEMS[::-1]}, "not in the order of order="),
+        ({"data": DATA.set_axis(WORDS, axis=1), "weights": UNNAMED}, "alphabetical"),
+        ({"data": SORTED, "weights": WEIGHTS.sort_index()}, "alphabetical order.*order='data'"),
+        ({"data": SHUFFLED, "order": "data"}, "each person has an order already"),
+        ({"data": SHUFFLED.assign(item_sequence="q1")}, "row 0 must list"),
+        ({"data": SHUFFLED.assign(item_sequence='["q1"]')}, "which its 'item_sequence' does not"),
+        ({"intercept": "no"}, "intercept= must be True or False"),
+        ({"priors": {"residual_scale": 1}} | PAPER, "has the prior 'residual_scale'"),
         ({"data": DATA.assign(q4=np.nan), "weights": ONCE, "model": "LLTM"}, "of 'rare'"),
         ({"weights": WEIGHTS[1:]}, "no row for 'q1'"),
         ({"data": DATA[ITEMS[1:]]}, "rows for 'q1', which are not among the items"),

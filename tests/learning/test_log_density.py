@@ -1,4 +1,4 @@
-"""Each Stan program's log density against the paper's model, written out in NumPy."""
+"""The general program's log density against NumPy, and the accelerators' against that program's."""
 
 import numpy as np
 import pytest
@@ -6,21 +6,24 @@ from scipy import stats
 from scipy.special import logsumexp
 
 from pyirt_bridge.engines.stan_cache import cmdstanpy
-from pyirt_bridge.learning import fixed_weights, random_weights
-from pyirt_bridge.learning.ability_grid import Grid
-from pyirt_bridge.learning.approximation import approximate, person_sets, starting_point
+from pyirt_bridge.learning.sampling import fixed_weights, general, random_weights
+from pyirt_bridge.learning.sampling.ability_grid import Grid
+from pyirt_bridge.learning.sampling.approximation import approximate, starting_point
+from pyirt_bridge.learning.sampling.chains import program
+from pyirt_bridge.learning.sampling.person_sets import person_sets
 from tests.learning.support import (
     FORMS,
     WEIGHTS,
     bernoulli,
     long_format,
-    reference_data,
+    own_orders,
     specification_of,
     two_forms,
 )
 
-PAPER = {"effect_sd": 10, "mean_sd": 1, "sd_scale": 5, "lkj": 2}
-CHANGED = {"effect_sd": 0.7, "mean_sd": 0.2, "sd_scale": 0.4, "lkj": 3.5}
+PRIORS = {"effect_sd": 10, "mean_sd": 1, "sd_scale": 5, "lkj": 2, "residual_scale": 1}
+CHANGED = {"effect_sd": 0.7, "mean_sd": 0.2, "sd_scale": 0.4, "lkj": 3.5, "residual_scale": 0.3}
+PAPER = {"as_published": True}
 
 
 def stan_density(program, data, point):
@@ -36,120 +39,158 @@ def correlation_root(size, rng):
     )
 
 
-def paper_density(data, practice, random, effects, ability_sd, sigma, root, own, priors, mean=0):
-    """Of the responses and `own`: people x (theta, each random weight minus its mean)."""
-    person, _, correct, w, v = long_format(data)
-    weights = np.tile(effects, (len(data), 1))
-    varying = np.array(random, dtype=int) + 3 * practice
-    weights[:, varying] += own[:, 1:]
-    logits = own[person, 0] - (w * weights[person, :3]).sum(axis=1)
-    if practice:
-        logits += (v * weights[person, 3:]).sum(axis=1)
-    prior_sd = np.full(len(effects), float(priors["effect_sd"]))
-    prior_sd[varying] = priors["mean_sd"]
-    covariance = np.zeros((len(random) + 1,) * 2)
-    covariance[0, 0], covariance[1:, 1:] = ability_sd**2, np.outer(sigma, sigma) * (root @ root.T)
-    # LKJ's det(Omega)^(lkj - 1), times the Jacobian from Omega to its Cholesky factor.
-    log_diagonal = np.log(np.diag(root))
-    lkj = 2 * (priors["lkj"] - 1) * log_diagonal.sum() + log_diagonal @ np.arange(len(root))[::-1]
-    return (
-        bernoulli(correct, logits).sum()
-        + stats.multivariate_normal(cov=covariance).logpdf(own - mean).sum()
-        + stats.norm.logpdf(effects, 0, prior_sd).sum()
-        + stats.cauchy.logpdf([ability_sd, *sigma], 0, priors["sd_scale"]).sum()
-        + lkj
-    )
+class Point:
+    """Random values of a model's parameters, and its density there, written out in NumPy."""
 
-
-@pytest.mark.parametrize(
-    ("name", "ability_sd", "priors"),
-    [("LLTM", 1.0, {}), ("OSLM", 2.5, {}), ("OSLM", "free", {"effect_sd": 0.7, "sd_scale": 0.4})],
-)
-def test_fixed_weights(programs, name, ability_sd, priors):
-    data, rng = two_forms(60), np.random.default_rng(1)
-    options = {"model": name, "ability_sd": ability_sd, "priors": priors}
-    model = specification_of(data, **options, **FORMS).model()
-    rough, priors = approximate(model), PAPER | priors
-    stan_data = fixed_weights.stan_data(model, rough, Grid.fitting(model, rough))
-    person, _, correct, w, v = long_format(data)
-    theta, gaps = np.linspace(-25, 25, 2001), []
-    for _ in range(4):
-        point = starting_point(model, rough, rng)
-        effects = rough.effect_centre + rough.effect_root @ point["effect_raw"]
-        sd = point["scale_raw"][0] * rough.sd_error[0] if ability_sd == "free" else ability_sd
-        easiness = -w @ effects[:3] + (v @ effects[3:] if name == "OSLM" else 0)
-        joint = np.tile(stats.norm.logpdf(theta, 0, sd), (len(data), 1))
-        np.add.at(joint, person, bernoulli(correct[:, None], easiness[:, None] + theta))
-        expected = (
-            logsumexp(joint, axis=1).sum()
-            + stats.norm.logpdf(effects, 0, priors["effect_sd"]).sum()
-            + stats.cauchy.logpdf(sd, 0, priors["sd_scale"])
+    def __init__(self, data, name, random, options, model, rough, rng):
+        self.priors, paper = PRIORS | options.get("priors", {}), options.get("as_published", False)
+        self.raw = starting_point(model, rough, rng)
+        self.raw["L"] = correlation_root(len(random), rng)
+        scale = (
+            self.raw["scale_raw"]
+            * rough.sd_error[[*range(1, len(random) + 1), 0]][: len(self.raw["scale_raw"])]
         )
-        gaps.append(stan_density(programs["fixed_weights"], stan_data, point) - expected)
-    assert np.ptp(gaps) < 1e-4
+        self.sigma, self.free_sd = scale[: len(random)], scale[len(random) :]
+        self.sd = self.free_sd[0] if len(self.free_sd) else options.get("ability_sd", 1)
+        self.tau = self.raw["tau_raw"] * rough.residual_sd_error
+        self.root = np.zeros((len(random) + 1,) * 2)
+        self.root[0, 0], self.root[1:, 1:] = self.sd, self.sigma[:, None] * self.raw["L"]
+
+        normal, tau = rough.normal, self.tau.sum()
+        spread = tau / np.sqrt(1 + tau**2 * normal.information)
+        rotated = spread**2 * normal.score + spread * self.raw["item_raw"]
+        self.effects = (
+            normal.centre + normal.root @ self.raw["effect_raw"] + normal.follow @ rotated
+        )
+        self.residuals = normal.rotation @ rotated
+        self.item_jacobian = np.linalg.slogdet(normal.rotation * spread)[1]
+
+        self.person, item, self.correct, w, v = long_format(data)
+        ones = np.ones((len(w), int(options.get("intercept", not paper))))
+        columns = np.hstack([-ones, -w, v[:, : 3 * ("OSLM" in name)]])
+        self.varying = np.array(random, dtype=int) + columns.shape[1] - 3
+        self.own_columns = np.column_stack([np.ones(len(w)), columns[:, self.varying]])
+        self.main, slopes = np.split(self.effects, [columns.shape[1]])
+        self.slopes = slopes.reshape(-1, len(self.root))
+        self.predicted = model.measures @ self.slopes
+        self.easiness = columns @ self.main
+        assert len(self.residuals) == 14 * options.get("item_residuals", not paper)
+        if len(self.residuals):
+            self.easiness -= self.residuals[item]
+
+    def of_people(self, own):
+        """`own` is people x (theta, each random weight minus its mean)."""
+        logits = self.easiness + (own[self.person] * self.own_columns).sum(axis=1)
+        prior = stats.multivariate_normal(cov=self.root @ self.root.T).logpdf(own - self.predicted)
+        return np.bincount(self.person, bernoulli(self.correct, logits)) + prior
+
+    def of_the_rest(self):
+        priors = self.priors
+        prior_sd = np.full(len(self.main), float(priors["effect_sd"]))
+        prior_sd[self.varying] = priors["mean_sd"]
+        # LKJ's det(Omega)^(lkj - 1), times the Jacobian from Omega to its Cholesky factor.
+        log_diagonal = np.log(np.diag(self.raw["L"]))
+        powers = 2 * (priors["lkj"] - 1) + np.arange(len(self.sigma))[::-1]
+        return (
+            stats.norm.logpdf(self.main, 0, prior_sd).sum()
+            + stats.norm.logpdf(
+                self.slopes, 0, [priors["effect_sd"], *prior_sd[self.varying]]
+            ).sum()
+            + stats.cauchy.logpdf([*self.free_sd, *self.sigma], 0, priors["sd_scale"]).sum()
+            + stats.halfnorm.logpdf(self.tau, 0, priors["residual_scale"]).sum()
+            + stats.norm.logpdf(self.residuals, 0, self.tau).sum()
+            + self.item_jacobian
+            + log_diagonal @ powers
+        )
+
+    def of_general(self, programs, data, own):
+        """That program's density, of `own` rather than of its standardised z."""
+        z = np.linalg.solve(self.root, (own - self.predicted).T)[1:]
+        sds = {"sigma": self.sigma, "free_ability_sd": self.free_sd, "residual_sd": self.tau}
+        found = stan_density(
+            programs["general"], data, self.raw | sds | {"theta": own[:, 0], "z": z}
+        )
+        return found - len(own) * np.log(np.diag(self.root)[1:]).sum()
 
 
-@pytest.mark.parametrize(
-    ("name", "random", "ability_sd", "n_measures", "priors"),
-    [
-        ("RWOSLM", [0, 1, 2], 1.0, 0, {}),
-        ("RWOSLM", [0, 2], "free", 2, CHANGED),
-        ("RWLLTM", [1], 1.5, 0, {}),
-        ("OSLM", [], "free", 1, {}),
-    ],
-)
-def test_random_weights(programs, name, random, ability_sd, n_measures, priors):
-    data, rng, size = two_forms(300), np.random.default_rng(2), len(random) + 1
-    measures = rng.normal(size=(len(data), n_measures))
-    options = {"model": name, "ability_sd": ability_sd, "priors": priors}
-    named = list(WEIGHTS.columns[random]) or None
-    model = specification_of(data, random=named, **options, **FORMS).model(measures)
-    rough, priors = approximate(model), PAPER | priors
-    sets = person_sets(model, rough)
-    assert len(sets) > len(model.design)
-    stan_data, gaps = random_weights.stan_data(model, rough, sets), []
-    for _ in range(4):
-        point = starting_point(model, rough, rng)
-        point["scale_raw"] *= rng.choice([-1, 1], len(point["scale_raw"]))
-        point |= {"L": correlation_root(size - 1, rng), "residual": rng.normal(size=(size, 300))}
-        effects = rough.effect_centre + rough.effect_root @ point["effect_raw"]
-        scale = point["scale_raw"] * stan_data["scale_unit"]
-        sigma, sd = scale[: size - 1], scale[-1] if ability_sd == "free" else ability_sd
-        root = np.zeros((size, size))
-        root[0, 0], root[1:, 1:] = sd, sigma[:, None] * point["L"]
+def setting(name, random, options, n_measures=0, shuffled=False, n_people=60):
+    """A model, its rough posterior, and four points."""
+    data, rng = (own_orders if shuffled else two_forms)(n_people), np.random.default_rng(1)
+    chosen = {"model": name, "random": list(WEIGHTS.columns[random]) or None}
+    specification = specification_of(data, **chosen, **options, **({} if shuffled else FORMS))
+    model = specification.model(rng.normal(size=(n_people, n_measures)))
+    rough = approximate(model)
+    return model, rough, [Point(data, name, random, options, model, rough, rng) for _ in range(4)]
 
-        # The map from residuals to person parameters is affine, so differences give its Jacobian.
-        moved = point["residual"].T + np.vstack([np.zeros(size), np.eye(size)])[:, None]
-        repeated = np.tile(effects, (size + 1, 1)), np.tile(root, (size + 1, 1, 1))
-        own, *nudged = random_weights.person_parameters(model, sets, *repeated, moved)
-        jacobian = np.linalg.slogdet(np.stack(nudged - own, axis=1))[1].sum()
 
-        main, slopes = effects[: model.n_effects], effects[model.n_effects :].reshape(-1, size)
-        slope_sd = [priors["effect_sd"], *[priors["mean_sd"]] * len(random)]
-        arguments = (main, sd, sigma, point["L"], own, priors, measures @ slopes)
-        expected = paper_density(data, "OSLM" in name, random, *arguments)
-        expected += jacobian + stats.norm.logpdf(slopes, 0, slope_sd).sum()
-        gaps.append(stan_density(programs["random_weights"], stan_data, point) - expected)
+FIXED = [
+    ("LLTM", [], PAPER),
+    ("LLTM", [], {"intercept": False}),
+    ("OSLM", [], PAPER | {"ability_sd": 2.5, "intercept": True}),
+    ("OSLM", [], {"priors": {"effect_sd": 0.7, "sd_scale": 0.4, "residual_scale": 0.3}}),
+]
+RANDOM = [
+    ("RWOSLM", [0, 1, 2], PAPER, 0, False),
+    ("RWOSLM", [0, 2], {"priors": CHANGED}, 2, False),
+    ("RWLLTM", [1], {"ability_sd": 1.5}, 0, False),
+    ("OSLM", [], {"item_residuals": False}, 1, False),
+    ("OSLM", [], {}, 0, True),
+    ("RWOSLM", [0, 1], {}, 1, True),
+    ("RWLLTM", [2], PAPER, 0, True),
+]
+
+
+@pytest.mark.parametrize("case", [*FIXED, *RANDOM])
+def test_general(programs, case):
+    model, rough, points = setting(*case)
+    data, rng, gaps = general.stan_data(model, rough), np.random.default_rng(3), []
+    for point in points:
+        own = rng.normal(size=(60, len(point.root))) @ point.root.T
+        expected = point.of_people(own).sum() + point.of_the_rest()
+        gaps.append(point.of_general(programs, data, own) - expected)
     assert np.ptp(gaps) < 1e-7
 
 
-@pytest.mark.parametrize(
-    ("practice", "random", "ability_sd"),
-    [(False, [], 1.0), (False, [0, 1, 2], 1.0), (True, [], "free"), (True, [0, 2], "free")],
-)
-def test_reference(programs, practice, random, ability_sd):
-    data, rng, gaps = two_forms(40), np.random.default_rng(3), []
-    for _ in range(4):
-        effects, sigma = rng.normal(0, 0.2, 3 + 3 * practice), rng.uniform(0.1, 0.3, len(random))
-        free = rng.uniform(0.5, 2, int(ability_sd == "free"))
-        root, z = correlation_root(len(random), rng), rng.normal(size=(len(random), 40))
-        theta = rng.normal(size=40)
-        point = {"alpha": effects[:3], "delta": effects[3:], "free_ability_sd": free}
-        point |= {"sigma": sigma, "L": root, "theta": theta, "z": z}
-        own = np.column_stack([theta, (sigma[:, None] * root @ z).T])
-        sd = free[0] if len(free) else ability_sd
-        expected = paper_density(data, practice, random, effects, sd, sigma, root, own, PAPER)
-        expected += 40 * np.log(sigma * np.diag(root)).sum()  # from z to the weights
-        stan_data = reference_data(data, practice, random, ability_sd)
-        gaps.append(stan_density(programs["reference"], stan_data, point) - expected)
+@pytest.mark.parametrize("case", FIXED)
+def test_fixed_weights(programs, case):
+    model, rough, points = setting(*case)
+    assert program(model) is fixed_weights
+    data, gaps = fixed_weights.stan_data(model, rough, Grid.fitting(model, rough)), []
+    zero = np.zeros((60, 1))
+    for point in points:
+        joint = np.array([point.of_people(zero + theta) for theta in np.linspace(-25, 25, 501)])
+        integrals = (logsumexp(joint, axis=0) - point.of_people(zero)).sum()
+        expected = point.of_general(programs, general.stan_data(model, rough), zero) + integrals
+        gaps.append(stan_density(programs["fixed_weights"], data, point.raw) - expected)
+    assert np.ptp(gaps) < 1e-4
+
+
+@pytest.mark.parametrize("case", RANDOM)
+def test_random_weights(programs, case):
+    model, rough, points = setting(*case, n_people=300)
+    sets, rng, gaps = person_sets(model, rough, model.shares_forms), np.random.default_rng(2), []
+    assert program(model) is random_weights
+    assert len(sets) > 2
+    data, size = random_weights.stan_data(model, rough, sets), model.n_random + 1
+    for point in points:
+        # The program takes an SD with either sign. Turning one turns its row of the root.
+        signs = rng.choice([-1, 1], size)
+        signs[0] = signs[0] if len(point.free_sd) else 1
+        raw = point.raw | {"residual": rng.normal(size=(size, 300))}
+        raw["scale_raw"] = raw["scale_raw"] * np.roll(signs, -1)[: len(raw["scale_raw"])]
+        root = signs[:, None] * point.root
+        if rng.random() < 0.5:
+            raw |= {"tau_raw": -raw["tau_raw"], "item_raw": -raw["item_raw"]}
+
+        # The map from residuals to person parameters is affine, so differences give its Jacobian.
+        moved = raw["residual"].T + np.vstack([np.zeros(size), np.eye(size)])[:, None]
+        effects = np.tile(np.append(point.effects, point.residuals), (size + 1, 1))
+        roots = np.tile(root, (size + 1, 1, 1))
+        own, *nudged = random_weights.person_parameters(model, sets, effects, roots, moved)
+        jacobian = np.linalg.slogdet(np.stack(nudged - own, axis=1))[1].sum()
+
+        point.root = root * signs
+        point.raw["L"] = signs[1:, None] * point.raw["L"] * signs[1:]
+        expected = point.of_general(programs, general.stan_data(model, rough), own) + jacobian
+        gaps.append(stan_density(programs["random_weights"], data, raw) - expected)
     assert np.ptp(gaps) < 1e-7

@@ -13,8 +13,9 @@ FIXED = EFFECTS.drop(columns="sigma")
 
 
 def assert_recovered(fit, truth):
-    summary = fit.summary().query("parameter != 'variance'")
-    errors = (summary["mean"] - np.hstack(truth)) / summary["sd"]
+    summary = fit.summary().query("parameter not in ['variance', 'residual_sd']")
+    intercept, ability_sd = 0, 1
+    errors = (summary["mean"] - np.hstack([intercept, *truth, ability_sd])) / summary["sd"]
     print(f"{fit.model}: largest error {errors.abs().max():.2f} posterior SDs", *fit.record.notes)
     assert fit.converged
     assert errors.abs().max() < 3.5
@@ -36,7 +37,7 @@ def test_curved_practice(curve):
         "linear": pb.fit_learning(data, WEIGHTS, seed=1),
     }
     assert_recovered(fits["curved"], [effects["alpha"], effects["delta"]])
-    linear = pb.compare(fits, unit="person").iloc[1]
+    linear = pb.compare(fits).iloc[1]
     assert linear["elpd_diff"] < -3 * linear["se_diff"]
 
 
@@ -46,13 +47,13 @@ def test_an_interaction():
     data = pb.simulate_learning(WEIGHTS, effects, n_people=3000, seed=2, **terms)
     fit = pb.fit_learning(data, WEIGHTS, seed=2, **terms)
     assert_recovered(fit, [effects["alpha"], effects["delta"]])
-    assert list(fit.summary().query("component == 'turn:add'")["p_positive"]) == [1, 0]
+    assert fit.practice_effects().set_index("component").loc["turn:add", "conf_high"] < 0
 
 
 def test_random_practice_effects_on_two_forms_with_omissions():
-    options = {"model": "RWOSLM", "random": ["turn", "add"], "ability_sd": "free"}
+    options = {"model": "RWOSLM", "random": ["turn", "add"]}
     fit = pb.fit_learning(two_forms(1500, seed=3), WEIGHTS, seed=3, **options, **FORMS)
-    assert_recovered(fit, [EFFECTS["alpha"], EFFECTS["delta"], 0.12, 0.15, 0, 1])
+    assert_recovered(fit, [EFFECTS["alpha"], EFFECTS["delta"], 0.12, 0.15, 0])
 
 
 def test_correlated_random_difficulties():

@@ -12,8 +12,10 @@ import pytest
 import pyirt_bridge as pb
 from pyirt_bridge.engines import stan_cache, tools
 from pyirt_bridge.engines.stan import sample_chain
-from pyirt_bridge.learning import fixed_weights, sampling
-from pyirt_bridge.learning.ability_grid import Grid
+from pyirt_bridge.learning.sampling import chains as sampling
+from pyirt_bridge.learning.sampling import fixed_weights
+from pyirt_bridge.learning.sampling.ability_grid import Grid
+from pyirt_bridge.learning.sampling.approximation import approximate
 from tests.learning.support import (
     FORMS,
     SHORT,
@@ -98,7 +100,7 @@ def test_a_grid_that_is_too_coarse_is_refined(form_data, monkeypatch):
 
     monkeypatch.setattr(Grid, "fitting", lambda *_: Grid(step=2.0, half_count=2))
     monkeypatch.setattr(fixed_weights, "sample_chain", spy)
-    fixed_weights.run_chain(model, sampler, 1)
+    fixed_weights.run_chain(model, approximate(model), sampler, 1)
     assert steps[0] == 2
     assert steps[-1] <= 0.5
 
@@ -114,19 +116,19 @@ def test_the_cache_builds_once_and_again_when_damaged_or_changed(programs, tmp_p
 
     def copy_instead_of_compiling(source, options, target):
         builds.append(target)
-        shutil.copy(programs["reference"], target)
+        shutil.copy(programs["general"], target)
 
     monkeypatch.setenv("PYIRT_BRIDGE_CACHE", str(tmp_path / "caché one"))
     monkeypatch.setattr(stan_cache, "_compile", copy_instead_of_compiling)
     with ThreadPoolExecutor(4) as pool:
-        [path] = set(pool.map(stan_cache.executable, ["reference"] * 4))
+        [path] = set(pool.map(stan_cache.executable, ["general"] * 4))
     assert Path(path).is_relative_to(tmp_path)
     assert len(builds) == 1
     Path(path).write_bytes(b"cut short")
-    assert stan_cache.executable("reference") == path
+    assert stan_cache.executable("general") == path
     assert len(builds) == 2
     monkeypatch.setattr(stan_cache, "_COMPILER_FLAGS", "-O1")
-    assert stan_cache.executable("reference") != path
+    assert stan_cache.executable("general") != path
 
 
 def test_a_program_that_does_not_compile(tmp_path, monkeypatch):

@@ -4,7 +4,7 @@ import pytest
 from scipy.special import expit
 
 import pyirt_bridge as pb
-from tests.learning.support import EFFECTS, WEIGHTS
+from tests.learning.support import EFFECTS, ITEMS, WEIGHTS, long_format
 
 W = WEIGHTS.to_numpy()
 V = W * (W.cumsum(axis=0) - W)
@@ -37,10 +37,31 @@ def test_given_people_and_difficulties():
     assert_same_moments(data, expit(persons[["theta"]].to_numpy() - eta @ W.T))
 
 
+def test_an_intercept_and_residuals_shift_the_items():
+    weights = pd.DataFrame({"a": np.zeros(400)})
+    options = {"intercept": -0.7, "residual_sd": 0.5, "ability_sd": 1e-9, "seed": 1}
+    passed = pb.simulate_learning(weights, {"eta": [0]}, n_people=10_000, **options).mean()
+    difficulty = np.log(1 / passed - 1)
+    assert (difficulty.mean(), difficulty.std()) == pytest.approx((-0.7, 0.5), abs=0.08)
+
+
+def test_shuffled_people_learn_along_their_own_order():
+    effects = EFFECTS.assign(sigma=0, delta=3 * EFFECTS["delta"])
+    data = pb.simulate_learning(
+        WEIGHTS, effects, n_people=3000, ability_sd=1e-9, shuffle=True, seed=1
+    )
+    _, _, correct, w, v = long_format(data)
+    p = expit(v @ effects["delta"].to_numpy() - w @ effects["alpha"].to_numpy())
+    assert np.abs((correct - p) @ v / np.sqrt((p * (1 - p)) @ v**2)).max() < 4
+    assert list(data.columns) == [*ITEMS, "item_sequence"]
+    assert data["item_sequence"].is_unique
+
+
 @pytest.mark.parametrize(
     ("effects", "options", "message"),
     [
         (EFFECTS[["alpha"]], {}, "alpha and delta, or eta"),
+        (EFFECTS, {"residual_sd": -1}, "residual_sd= must lie"),
         (EFFECTS[:2], {}, "one row for each"),
         (EFFECTS.rename({"add": "ad"}), {}, "Did you mean 'add'"),
         (EFFECTS.assign(sigma=-1), {}, "cannot be negative"),

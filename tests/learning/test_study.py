@@ -49,13 +49,19 @@ def test_tables_keep_the_users_labels_and_order(study, sample):
         "correlations",
         "difficulty",
         "diagnostics",
+        "items",
     ):
         assert list(tables[name]["model"].unique()) == MODELS
     full = tables["parameters"].query("model == 'RWOSLM'")
     kinds = ["alpha", "mu", "sigma", "variance", "correlation"]
-    assert list(full["parameter"]) == list(np.repeat(kinds, 3))
-    assert list(full["component"][:12]) == list(LABELS.values()) * 4
-    assert list(full["other_component"][12:]) == [2, "fuse", "fuse"]
+    assert list(full["parameter"]) == [
+        "intercept",
+        *np.repeat(kinds, 3),
+        "ability_sd",
+        "residual_sd",
+    ]
+    assert list(full["component"][1:13]) == list(LABELS.values()) * 4
+    assert list(full["other_component"][13:16]) == [2, "fuse", "fuse"]
     pd.testing.assert_frame_equal(full.reset_index(drop=True), study.fits["RWOSLM"].summary())
     assert list(tables["persons"]["person"].unique()) == list(sample[0].index)
     assert list(tables["order"]["item"]) == ITEMS
@@ -97,7 +103,29 @@ def test_persons_learners_and_curves_follow_from_the_draws(study):
     assert row["conf_low"] == pytest.approx((alpha - 5 * mu).quantile(0.025))
     assert row["person_sd"] == pytest.approx(5 * sigma.mean())
     flat = study.fits["LLTM"]
-    np.testing.assert_allclose(flat.curves()["mean"], flat.summary()["mean"].repeat(14))
+    np.testing.assert_allclose(flat.curves()["mean"], flat.summary()["mean"][1:4].repeat(14))
+
+
+def test_practice_effects_hold_together_in_95_percent_of_the_draws(study):
+    fit = study.fits["RWOSLM_const"]
+    table, draws = fit.practice_effects(), fit.draws().filter(regex="^(mu|delta)").to_numpy()
+    inside = (table["conf_low"].to_numpy() <= draws) & (draws <= table["conf_high"].to_numpy())
+    assert inside.all(axis=1).mean() == 0.95
+    assert list(table["component"]) == list(LABELS.values())
+    assert list(table["supported"]) == list(table["conf_low"] * table["conf_high"] > 0)
+    limit = (table["conf_high"] - table["mean"]).to_numpy()
+    np.testing.assert_allclose(stats.norm.sf(limit, table["detectable"], table["sd"]), 0.8)
+    assert list(study.tables["practice_effects"]["model"].unique()) == MODELS[2:]
+    with pytest.raises(pb.DataError, match="no practice effects"):
+        study.fits["LLTM"].practice_effects()
+
+
+def test_the_summary_gives_r_squared_tau_and_the_test_of_position(study):
+    text, explained = " ".join(repr(study).split()), study.tables["explained"]
+    assert f"R² = {explained['r_squared'][0]:.2f}" in text
+    assert f"F(1, 9) = {explained['statistic'][1]:.2f}" in text
+    assert f"τ = {study._practised.draws()['residual_sd'].mean():.2f}" in text
+    assert "leaving out one item" in text
 
 
 def test_correlations(study, sample):
@@ -126,7 +154,15 @@ def test_explained_difficulty_equals_plain_r(study, sample, tmp_path):
     printed = rscript("rasch_regression.R", tmp_path / "data.csv", tmp_path / "weights.csv")
     table = pb.explain_difficulty(sample[0], WEIGHTS)
     ours = [*table["r_squared"], table["p_value"][1]]
-    np.testing.assert_allclose(ours, np.array(printed.split(), float), atol=1e-8, rtol=0)
+    fit, w = study.fits["OSLM"], WEIGHTS.to_numpy()
+    items = fit.items()
+    theirs = np.array(printed.split(), float)
+    np.testing.assert_allclose([*ours, *items["observed"]], theirs, atol=1e-8, rtol=0)
+    columns = np.column_stack([np.ones(14), w, -w * (w.cumsum(axis=0) - w)])
+    np.testing.assert_allclose(items["explained"], columns @ fit.summary()["mean"][:7])
+    np.testing.assert_allclose(items["residual"], theirs[3:] - items["explained"], atol=1e-8)
+    kept = study.tables["items"].query("model == 'OSLM'").reset_index(drop=True)
+    pd.testing.assert_frame_equal(kept, items)
     pd.testing.assert_frame_equal(table, study.tables["explained"])
 
 

@@ -51,7 +51,6 @@ def test_stan_gets_the_design_of_every_form_and_curve(tmp_path):
             form="form",
             order=ORDERS,
             priors={"effect_sd": 3},
-            ability_sd="free",
             **options,
             **{"chains": 1, "iter_warmup": 20, "iter_sampling": 30, "seed": 7},
         )
@@ -61,7 +60,7 @@ def test_stan_gets_the_design_of_every_form_and_curve(tmp_path):
     found = plain_r(f"""
         lapply(c({json.dumps(heads)[1:-1]}), function(script) {{
           source(script, local = TRUE, chdir = TRUE)
-          c(shared, models, list(labels = component_labels))
+          c(stan_data(models$OSLM, coordinates$OSLM), models, list(labels = component_labels))
         }})
     """)
     for (_, curve), stan in zip(CURVES.values(), found, strict=True):
@@ -72,16 +71,16 @@ def test_stan_gets_the_design_of_every_form_and_curve(tmp_path):
                 so_far = WEIGHTS.loc[order[: order.index(item)]].sum().to_numpy()
                 own = WEIGHTS.loc[item].to_numpy()
                 expected.append(
-                    [data.index.get_loc(row.name) + 1, row[item], *own, *own * curve(so_far)]
+                    [data.index.get_loc(row.name) + 1, row[item], -1, *-own, *own * curve(so_far)]
                 )
         rows = np.array(stan["design_row"]) - 1
-        design = [np.array(stan[name])[rows] for name in "WV"]
-        assert_same(np.column_stack([stan["person"], stan["correct"], *design]), expected)
+        design = np.array(stan["design"])[rows]
+        assert_same(np.column_stack([stan["person"], stan["correct"], design]), expected)
         assert (stan["prior_effect_sd"], stan["fixed_ability_sd"]) == ([3], [0])
         assert (stan["OSLM"]["iter"], stan["OSLM"]["seed"]) == ([50], [7])
         assert stan["labels"] == COMPONENTS
     assert not any("person-" in path.read_text() for path in tmp_path.glob("*/*"))
-    assert (tmp_path / "own/model.stan").read_text() == (ROOT / "stan/reference.stan").read_text()
+    assert (tmp_path / "own/model.stan").read_text() == (ROOT / "stan/general.stan").read_text()
 
 
 def test_what_the_script_does_not_repeat_is_said(learning, tmp_path):
@@ -91,17 +90,18 @@ def test_what_the_script_does_not_repeat_is_said(learning, tmp_path):
     short = {"chains": 1, "iter_warmup": 20, "iter_sampling": 30, "seed": 1}
     data = two_forms(15).drop(columns="form")
     study = pb.learning_study(data, WEIGHTS, models=["LLTM"], unit="person", **short)
-    with pytest.warns(pb.PyirtWarning, match="leave out a person"):
+    with pytest.warns(pb.PyirtWarning, match="leave out one person"):
         pb.export_r(study, tmp_path / "person")
 
 
 def assert_within_monte_carlo_error(fit, theirs):
     summary, rows = fit.summary(), pd.DataFrame(theirs["parameters"]).set_index("_row")
-    effects = summary[summary["parameter"].isin(["alpha", "eta", "delta", "mu"])]
-    pairs = [(effects, "alpha|delta")]
+    effects = summary[summary["parameter"].isin(["intercept", "alpha", "eta", "delta", "mu"])]
+    pairs = [(effects, "intercept|alpha|delta")]
     for name, pattern in (
         ("sigma", "sigma"),
         ("ability_sd", "free"),
+        ("residual_sd", "residual_sd"),
         ("correlation", r"Omega\[1,2"),
     ):
         pairs.append((summary[summary["parameter"] == name], pattern))
@@ -113,6 +113,10 @@ def assert_within_monte_carlo_error(fit, theirs):
         )
         assert (np.abs(ours["mean"].to_numpy() - found["mean"]) < 4 * error).all(), (ours, found)
         np.testing.assert_allclose(ours["sd"], found["sd"], rtol=0.2)
+    if "OSLM" in fit.model:
+        ours, found = fit.practice_effects(), pd.DataFrame(theirs["practice"])
+        for end in ("conf_low", "conf_high"):
+            assert (np.abs(ours[end] - found[end]) < 0.5 * ours["sd"]).all()
     # Each response's Monte Carlo error is shared with the person's others, so loo's own is too low.
     assert_same(fit.loo()["elpd_loo"], theirs["loo"], 2)
     assert_same(fit.waic()["elpd_waic"], theirs["waic"], 2)
@@ -130,11 +134,16 @@ def test_rstan_agrees_within_monte_carlo_error(tmp_path):
         models=["RWLLTM", "OSLM"],
         random=COMPONENTS[1],
         practice="log",
-        ability_sd="free",
         **options,
     )
     fit = pb.fit_learning(
-        two_forms(), WEIGHTS, practice=np.tanh, ability_sd=1.5, priors={"effect_sd": 0.2}, **options
+        two_forms(),
+        WEIGHTS,
+        as_published=True,
+        practice=np.tanh,
+        ability_sd=1.5,
+        priors={"effect_sd": 0.2},
+        **options,
     )
     # One folder for both, so that rstan compiles once.
     for result, fits in ((study, study.fits), (fit, {fit.model: fit})):
@@ -143,6 +152,7 @@ def test_rstan_agrees_within_monte_carlo_error(tmp_path):
         theirs = plain_r(f"""
             lapply(readRDS({json.dumps(str(tmp_path / "results.rds"))}), function(one) list(
               parameters = as.data.frame(one$parameters), ppc = one$ppc,
+              practice = one$practice_effects,
               loo = one$loo$estimates["elpd_loo", 1], waic = one$waic$estimates["elpd_waic", 1]
             ))
         """)

@@ -92,6 +92,8 @@ def test_learning_figures_draw_the_fit(learning):
     )
     [panel] = pb.plot_traces(fit, parameters=fit.draws().columns[2]).axes
     assert_same([line.get_ydata() for line in panel.lines], fit.draws().iloc[:, 2])
+    [panel] = pb.plot_item_difficulty(learning, model="RWOSLM_const").axes
+    assert_same(panel.lines[0].get_xydata(), fit.items()[["explained", "observed"]])
     comparison = learning.tables["comparison"]
     observed = [panel.lines[0].get_xdata()[0] for panel in pb.plot_ppc(learning).axes]
     assert_same(observed, comparison["or_observed"])

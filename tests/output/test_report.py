@@ -105,13 +105,13 @@ def test_conclusions_about_measures_ignore_the_eap_correlation(learning, monkeyp
     tables["correlations"] = tables["correlations"].assign(
         r=0.9 * ~is_ability, p_value=1.0 * is_ability, conf_low=is_ability - 0.9, conf_high=0.95
     )
-    ranking, practice, _, measures = learning_contents(
+    ranking, _, practice, *_, measures = learning_contents(
         dataclasses.replace(learning, _tables=tables)
     ).conclusions
     assert ranking.startswith("Of the models, the RWOSLM_const")
     assert f"falls with practice for {HOSTILE[1]}" in practice
     assert f"{HOSTILE[0]} correlates with ability" in measures
-    assert "practice effect" not in measures
+    assert "the practice effect of" not in measures
 
 
 def test_excel_has_the_pages_tables_with_numbers_and_no_formula(

@@ -73,12 +73,22 @@ def test_a_learning_model():
     table = study.tables["recovery"]
     assert study.record.settings["model"] == "OSLM"
     assert table[["parameter", "term", "truth"]].to_numpy().tolist() == [
+        ["intercept", "items", 0],
         ["alpha", "add", 0.8],
         ["alpha", "turn", -0.4],
         ["delta", "add", 0.1],
         ["delta", "turn", 0],
+        ["ability_sd", "ability", 1],
     ]
-    assert (table["rmse"] < [0.25, 0.25, 0.05, 0.05]).all()
+    assert (table["coverage"] >= 0.5).all()
+    options = {"weights": WEIGHTS, "n": 300, "replications": 2, "seed": 1}
+    paper = pb.recovery(EFFECTS, as_published=True, **options).tables["recovery"]
+    assert (paper["rmse"] < [0.25, 0.25, 0.05, 0.05]).all()
+    rough = pb.recovery(EFFECTS, intercept=-1, residual_sd=0.5, **options).tables["recovery"]
+    assert rough.set_index("parameter").loc[["intercept", "residual_sd"], "truth"].tolist() == [
+        -1,
+        0.5,
+    ]
 
 
 @pytest.mark.slow

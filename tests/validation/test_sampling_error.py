@@ -43,7 +43,7 @@ def test_another_seed_agrees_and_another_sample_does_not():
 
     def tables(sample, seed):
         data = pb.simulate_learning(weights, effects, n_people=200, seed=sample)
-        fit = pb.fit_learning(data, weights, seed=seed)
+        fit = pb.fit_learning(data, weights, as_published=True, seed=seed)
         return fit.diagnostics()[["min_ess_bulk", "min_ess_tail"]].min(axis=None), [
             (fit.summary(), ["parameter", "component", "mean", "sd", "conf_low", "conf_high"]),
             (fit.waic(), ["elpd_waic", "p_waic", "waic"]),

@@ -11,13 +11,15 @@ import numpy as np
 import pandas as pd
 
 from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import between, choice, public, whole_number
+from pyirt_bridge.core.options import between, choice, flag, public, whole_number
 from pyirt_bridge.core.result import Record, Section, Study
 from pyirt_bridge.core.storage import stored
 from pyirt_bridge.engines.versions import versions
 from pyirt_bridge.irt.fit import fit_irt
 from pyirt_bridge.irt.simulation import simulate_irt, types_in
 from pyirt_bridge.learning.fitting import fit_learning
+from pyirt_bridge.learning.model.identification import spans_constant
+from pyirt_bridge.learning.model.weights import checked_weights
 from pyirt_bridge.learning.simulation import simulate_learning
 from pyirt_bridge.studies.simulation.conditions import distinct
 from pyirt_bridge.studies.simulation.monte_carlo import averages, count_outcomes, outcome_notes
@@ -31,6 +33,7 @@ _COLUMNS = [*KEYS, "truth", "estimate", "conf_low", "conf_high", "converged"]
 _SET_BY_THE_STUDY = {
     *("data", "weights", "model", "items", "missing", "not_presented", "seed", "random"),
     *("group", "reference", "invariance", "fixed", "omitted", "standard_errors", "order", "form"),
+    "as_published",
 }
 _SHARED_WITH_SIMULATION = ("practice", "exponent", "interactions")
 
@@ -61,6 +64,10 @@ def recovery(
     seed: int,
     ability_sd: float = 1,
     correlation: Any = None,
+    intercept: float = 0,
+    residual_sd: float = 0,
+    shuffle: bool = False,
+    as_published: bool = False,
     fit_options: Mapping[str, Any] | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
 ) -> Recovery:
@@ -68,17 +75,21 @@ def recovery(
 
     `truth` is a table of items as for `simulate_irt`; or, with `weights`, a table of effects as
     for `simulate_learning`. The model that it describes is fitted, with `fit_options` passed to
-    `fit_irt` or `fit_learning`.
+    `fit_irt` or `fit_learning`. `correlation`, `intercept`, `residual_sd` and `shuffle` go to
+    `simulate_learning`, and `as_published` to `fit_learning`.
     """
     sizes = distinct("n", n, whole_number)
     ability_sd = between("ability_sd", ability_sd, 0, math.inf)
     options = _checked_options(fit_options, fit_irt if weights is None else fit_learning)
+    given = {"correlation": correlation, "intercept": intercept, "residual_sd": residual_sd}
+    given |= {"shuffle": shuffle, "as_published": flag("as_published", as_published)}
+    learning = {name: x for name, x in given.items() if np.ndim(x) or x}
     if weights is not None:
-        plan = _learning_plan(truth, weights, ability_sd, correlation, options)
-    elif correlation is None:
-        plan = _irt_plan(truth, ability_sd, options)
+        plan = _learning_plan(truth, weights, given | {"ability_sd": ability_sd}, options)
+    elif learning:
+        raise DataError(f"{min(learning)}= applies only to a learning model, which needs weights=.")
     else:
-        raise DataError("correlation= applies only to a learning model, which needs weights=.")
+        plan = _irt_plan(truth, ability_sd, options)
     simulate, analyse, settings = plan
     table = replicate(simulate, analyse, {"n": sizes}, replications, seed, checkpoint=checkpoint)
     counts = count_outcomes(table, ["n"])
@@ -145,25 +156,28 @@ def _estimate_irt(truth: dict[Any, float], options: dict[str, Any], data: Any) -
 
 
 def _learning_plan(
-    effects: Any, weights: Any, ability_sd: float, correlation: Any, options: dict[str, Any]
+    effects: Any, weights: Any, given: dict[str, Any], options: dict[str, Any]
 ) -> Plan:
+    as_published, interactions = given.pop("as_published"), options.get("interactions")
     shared = {name: options[name] for name in _SHARED_WITH_SIMULATION if name in options}
-    simulate = partial(
-        simulate_learning,
-        weights,
-        effects,
-        ability_sd=ability_sd,
-        correlation=correlation,
-        **shared,
-    )
+    simulate = partial(simulate_learning, weights, effects, **given, **shared)
     simulate(n_people=1, seed=0)  # It refuses weights and effects that do not go together.
-    model, random, truth = true_effects(weights, effects, correlation, options.get("interactions"))
-    truth["ability_sd", "ability"] = ability_sd
-    options = {"ability_sd": ability_sd, **options, "model": model, "random": random or None}
+    if given["intercept"] and spans_constant(checked_weights(weights, interactions).to_numpy()):
+        raise DataError("These weights span a constant, so put intercept= into the effects.")
+    model, random, truth = true_effects(weights, effects, given["correlation"], interactions)
+    truth["ability_sd", "ability"] = given["ability_sd"]
+    truth["intercept", "items"] = given["intercept"]
+    if given["residual_sd"]:  # No interval of an SD covers zero.
+        truth["residual_sd", "items"] = given["residual_sd"]
+    if as_published:
+        options = {"ability_sd": given["ability_sd"], **options}
+    settings = {"model": model, "as_published": as_published}
     return (
         partial(_simulate_learning, simulate),
-        partial(_estimate_learning, truth, weights, options),
-        {"model": model, "random": random, "truth": truth},
+        partial(
+            _estimate_learning, truth, weights, options | settings | {"random": random or None}
+        ),
+        settings | {"random": random, "truth": truth, "shuffle": given["shuffle"]},
     )
 
 
@@ -176,9 +190,10 @@ def _estimate_learning(
     truth: dict[Any, float], weights: Any, options: dict[str, Any], sample: tuple[Any, int]
 ) -> pd.DataFrame:
     summary = fit_learning(sample[0], weights, seed=sample[1], **options).summary()
+    whole = {"ability_sd": "ability", "intercept": "items", "residual_sd": "items"}
     terms = [
-        "ability" if pd.isna(one) else one if pd.isna(other) else f"{one}, {other}"
-        for one, other in zip(summary["component"], summary["other_component"], strict=True)
+        whole.get(kind, one if pd.isna(other) else f"{one}, {other}")
+        for kind, one, other in summary[["parameter", "component", "other_component"]].to_numpy()
     ]
     return _beside(truth, summary.assign(term=terms, estimate=summary["mean"]))
 

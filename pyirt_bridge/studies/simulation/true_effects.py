@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from pyirt_bridge.learning.model.weights import checked_weights
 from pyirt_bridge.learning.simulation import checked_effects, correlation_root
-from pyirt_bridge.learning.weights import checked_weights
 
 
 def true_effects(

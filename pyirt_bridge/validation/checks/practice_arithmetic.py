@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from pyirt_bridge.data.art import art_effects, art_weights
-from pyirt_bridge.learning.practice import practice_so_far
+from pyirt_bridge.learning.model.practice import practice_so_far
 from pyirt_bridge.validation.checks.rounding import carry, consistent, rows, span
 from pyirt_bridge.validation.checks.verdicts import Verdict, finding, judge
 from pyirt_bridge.validation.published import practice as paper

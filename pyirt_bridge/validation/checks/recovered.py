@@ -55,7 +55,7 @@ def simulated_art() -> Iterator[Verdict]:
     weights, effects = art_weights(), art_effects()
     model, random, values = true_effects(weights, effects, None, None)
     data = simulate_learning(weights, effects, n_people=practice.N_PEOPLE, seed=1)
-    fit = fit_learning(data, weights, model=model, random=random, seed=1)
+    fit = fit_learning(data, weights, model=model, random=random, as_published=True, seed=1)
     keys = ["parameter", "component"]
     ours = fit.summary().set_index(keys)
     truth = pd.Series(values).drop("correlation", level=0)  # the paper prints none

@@ -69,7 +69,7 @@ def _tables(check: str, *pairs: tuple[pd.DataFrame, pd.DataFrame | str]) -> Verd
 
 def verbal_aggression() -> Iterator[Verdict]:
     data, weights = load_dataset("aggression"), load_dataset("aggression_weights")
-    fit = fit_learning(data, weights, model="LLTM", ability_sd="free", seed=1)
+    fit = fit_learning(data, weights, model="LLTM", as_published=True, ability_sd="free", seed=1)
     theirs = pd.DataFrame(classics.VERBAL_AGGRESSION, index=["easiness", "std_error"]).T
     ours = fit.summary().set_index("component").loc[theirs.index]
     gap = ((-ours["mean"] - theirs["easiness"]) / theirs["std_error"]).abs().max(skipna=False)

@@ -1,0 +1,1 @@
+"""From the draws to tables."""
