@@ -65,6 +65,8 @@ def study_calls() -> Iterator[Row]:
 
 def learning_calls() -> Iterator[Row]:
     calls = _methods("summary persons curves ppc waic loo draws log_lik to_arviz")
+    calls |= _methods("practice_effects individual_differences items")
+    calls["loo(item)"] = methodcaller("loo", unit="item")
     calls["loo(person)"] = methodcaller("loo", unit="person")
     for people in (150, 1500):
         data = pb.simulate_learning(WEIGHTS, EFFECTS, n_people=people, seed=3)

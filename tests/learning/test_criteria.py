@@ -8,8 +8,8 @@ import pytest
 from scipy.special import logsumexp
 
 import pyirt_bridge as pb
-from pyirt_bridge.learning import criteria
 from pyirt_bridge.learning.comparison import compare_learning
+from pyirt_bridge.learning.tables import criteria
 from tests.learning.support import (
     FORMS,
     SHORT,
