@@ -25,6 +25,7 @@ class Truth:
     guessing: float = 0
     stopping: float = 0
     difficulty_sd: float = 0  # between people, in every component
+    second_factor: float = 0  # the SD of its loadings, which are unrelated to the order
     own_orders: bool = False
     n: int = 765
 
@@ -46,6 +47,7 @@ NO_LEARNING = {
 }
 TRUTHS = NO_LEARNING | {
     "difficulties that vary by person, SD 0.3": Truth(difficulty_sd=0.3),
+    "a second factor, loadings N(0, 0.5²)": Truth(second_factor=0.5),
     "unequal slopes, 200 people": Truth(log_slope_sd=0.3, n=200),
     "unequal slopes and guessing, 3,000 people": Truth(log_slope_sd=0.3, guessing=1 / 8, n=3000),
     "Table 2, τ = 0": Truth(learning=True),
@@ -66,6 +68,8 @@ def simulate(rng: np.random.Generator, *, truth: str) -> tuple[pd.DataFrame, int
         rng.normal(0, true.ability_sd, n), rng.lognormal(0, true.log_slope_sd, n_items)
     )
     logits += true.easier - difficulty + rng.normal(0, true.difficulty_sd, (n, n_components)) @ _W.T
+    if true.second_factor:
+        logits += np.outer(rng.normal(size=n), rng.normal(0, true.second_factor, n_items))
     if true.learning:
         given, delta = _W[order], rng.normal(_DELTA, _SIGMA, (n, n_components))
         gain = (given * (given.cumsum(axis=1) - given) * delta[:, None]).sum(axis=2)

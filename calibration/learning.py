@@ -7,12 +7,15 @@ from typing import Any
 import pandas as pd
 
 import pyirt_bridge as pb
+from calibration import real_samples
 from calibration.art_samples import EFFECTS, NO_LEARNING, TRUTHS, WEIGHTS, simulate
 from calibration.rates import Row, judged, percent, samples
 from pyirt_bridge.learning.comparison import is_clear
 
 type Sample = tuple[pd.DataFrame, int]
+type RealSample = tuple[pd.DataFrame, pd.DataFrame, int]
 
+_BRIEF = {"chains": 1, "iter_warmup": 20, "iter_sampling": 20, "max_treedepth": 2}
 _FLAWED = ("R² = .7", "ability SD 2", "slopes lognormal(0, 0.3)")
 
 
@@ -64,9 +67,12 @@ def own_orders() -> Iterator[Row]:
 
 
 def differences_test(sample: Sample) -> pd.DataFrame:
+    return real_differences((sample[0], WEIGHTS, sample[1]))
+
+
+def real_differences(sample: RealSample) -> pd.DataFrame:
     """The test uses no draws, so the shortest chain serves."""
-    brief = {"chains": 1, "iter_warmup": 20, "iter_sampling": 20, "max_treedepth": 2}
-    return pb.fit_learning(sample[0], WEIGHTS, seed=sample[1], **brief).individual_differences()
+    return pb.fit_learning(*sample[:2], seed=sample[2], **_BRIEF).individual_differences()
 
 
 def differences() -> Iterator[Row]:
@@ -85,6 +91,26 @@ def differences() -> Iterator[Row]:
                 "Target": judged(wrong, high=0.15),
                 "Any true claim": percent(right) if true.learning else "",
             }
+
+
+def real_claims(sample: RealSample) -> pd.DataFrame:
+    fit = partial(pb.fit_learning, *sample[:2], seed=sample[2])
+    default = fit()
+    tables = {"practice": default.practice_effects(), "people": default.individual_differences()}
+    found = {name: table["supported"].any() for name, table in tables.items()}
+    return pd.DataFrame([found | {"converged": default.converged}])
+
+
+def made_up_orders() -> Iterator[Row]:
+    """Default options, 50 orders a row."""
+    for truth in real_samples.TESTS:
+        table = samples(real_samples.shuffled, real_claims, truth, 50)
+        yield {
+            "Responses": truth,
+            "Any practice effect": percent(table["practice"].mean()),
+            "Any individual difference": percent(table["people"].mean()),
+            "Converged": percent(table["converged"].mean()),
+        }
 
 
 def lead(models: tuple[str, str], sampler: dict[str, int], sample: Sample) -> pd.DataFrame:
@@ -113,4 +139,6 @@ def ranking() -> Iterator[Row]:
             }
 
 
-TABLES = {table.__name__: table for table in (practice, own_orders, differences, ranking)}
+TABLES = {
+    table.__name__: table for table in (practice, own_orders, differences, made_up_orders, ranking)
+}

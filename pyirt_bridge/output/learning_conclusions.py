@@ -120,7 +120,7 @@ def _differences(tests: pd.DataFrame) -> str:
         f"{row['component']} (adjusted {p_equals(row['p_adjusted'])})"
         for row in records(tests[tests["supported"]])
     ]
-    beyond = "beyond unequal slopes, guessing and differences in the components' difficulties"
+    beyond = "beyond what unequal slopes, guessing and abilities unrelated to the order explain"
     if found:
         return f"People differ in the practice effect of {in_words(found)}, {beyond}."
     return f"There is no clear evidence that people differ in their practice effects, {beyond}."

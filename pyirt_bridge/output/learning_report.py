@@ -118,7 +118,8 @@ def _methods(study: LearningStudy) -> Iterator[str]:
             "Intervals for the practice effects hold for all components together, by the 95% "
             "quantile of the largest standardised deviation among the draws. Differences between "
             "people in those effects had one-sided score tests, with Bonferroni's correction, from "
-            "a two-parameter model with a common guessing rate."
+            "a two-parameter model with a common guessing rate; a significant one also had to "
+            "stand out among 999 made-up orders."
         )
     if settings["measures"]:
         yield (

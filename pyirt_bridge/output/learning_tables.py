@@ -88,13 +88,23 @@ def _differences(table: pd.DataFrame) -> Table:
     rows = [
         [
             *(marked(row["component"], row["converged"]), number(row["statistic"])),
-            *(p_value(row["p_value"]), p_value(row["p_adjusted"])),
+            *(p_value(row[name]) for name in ("p_value", "p_order", "p_adjusted")),
         ]
         for row in records(table)
     ]
     caption = "Tests of whether people differ in their practice effects."
-    remark = "One-sided score tests of each variance, adjusted by Bonferroni's rule."
-    return Table("differences", caption, ["Component", "t", "p", "Adjusted p"], rows, 1, remark)
+    remark = (
+        "One-sided score tests of each variance. One that is significant is also set against "
+        "made-up orders of the items. The adjusted p takes the larger of the two."
+    )
+    return Table(
+        "differences",
+        caption,
+        ["Component", "t", "p", "p of the order", "Adjusted p"],
+        rows,
+        1,
+        remark,
+    )
 
 
 def _items(table: pd.DataFrame, model: str) -> Table:

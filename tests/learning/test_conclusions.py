@@ -6,9 +6,9 @@ import pytest
 from scipy.special import logsumexp
 
 import pyirt_bridge as pb
-from calibration import art_samples, learning
+from calibration import art_samples, learning, real_samples
 from calibration.rates import samples
-from pyirt_bridge.learning.tables import differences
+from pyirt_bridge.learning.tables.null_model import NullModel
 from pyirt_bridge.output.learning_report import learning_contents
 from tests.learning.support import (
     EFFECTS,
@@ -45,6 +45,14 @@ def test_unequal_slopes_are_not_read_as_individual_differences():
     assert claims("unequal slopes and guessing, 3,000 people", 10, learning.differences_test) <= 2
 
 
+def test_a_real_second_dimension_in_made_up_orders_is_not_read_as_individual_differences():
+    truth = "fraction subtraction in made-up orders"
+    table = samples(real_samples.shuffled, learning.real_differences, truth, 10, checkpoint=None)
+    by_sample = table.groupby("replication")
+    assert (by_sample["p_value"].min() < 0.01).sum() >= 3  # the score test alone is misled
+    assert by_sample["supported"].any().sum() <= 2
+
+
 def test_real_individual_differences_are_found_in_the_right_component():
     data = pb.simulate_learning(WEIGHTS, EFFECTS.assign(sigma=[0.3, 0, 0]), n_people=2000, seed=1)
     fit = quietly(pb.fit_learning, data, WEIGHTS, seed=1, **SHORT)
@@ -59,7 +67,7 @@ def test_the_scores_of_that_test_are_derivatives_of_the_likelihood():
     person, item, correct, _, v = long_format(data)
     practice = np.zeros((6, 14, 3))
     practice[person, item] = v
-    null = differences._Null(data[ITEMS].fillna(-1).to_numpy(), np.arange(6), practice)
+    null = NullModel(data[ITEMS].fillna(-1).to_numpy(), np.arange(6), practice)
     x = np.concatenate([rng.normal(size=14), rng.uniform(0.5, 2, 14), [0.2, -0.1, 0.1, 0.15]])
 
     def likelihood(x, shift=0):
