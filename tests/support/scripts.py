@@ -9,9 +9,9 @@ import time
 
 def start_python(code, folder, interpreter=sys.executable, **variables):
     (folder / "script.py").write_text(textwrap.dedent(code))
-    inherited = {
-        name: os.environ[name] for name in ("HOME", "XDG_CACHE_HOME") if name in os.environ
-    }
+    # A machine that chooses its BLAS kernels must do so in both processes, or digits differ.
+    kept = ("HOME", "XDG_CACHE_HOME", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+    inherited = {name: os.environ[name] for name in kept if name in os.environ}
     return subprocess.Popen(
         [interpreter, "script.py"],
         cwd=folder,
