@@ -272,6 +272,7 @@ def order_sentence(order: pd.DataFrame) -> str:
 def practice_section(effects: pd.DataFrame) -> Section:
     held = "for all together" if effects["simultaneous"].all() else "for each alone"
     heading = f"Practice effects in the {effects['model'].iloc[0]} (95% intervals {held})"
+    heading += "" if effects["converged"].all() else ", NOT CONVERGED"
     return heading, effects[
         ["component", "mean", "conf_low", "conf_high", "supported", "detectable"]
     ]

@@ -150,6 +150,14 @@ def test_each_person_of_a_sequence_has_their_own_practice():
     assert not design.one_order
 
 
+def test_orders_cost_nothing_in_a_model_without_practice():
+    data = SHUFFLED.astype({"q1": object})
+    data.loc[:4, "q1"] = "not presented"
+    model = specification_of(data, model="LLTM").model()
+    assert model.n_forms == 2
+    np.testing.assert_array_equal(model.design[model.form, 0, 1], [0] * 5 + [-1] * 25)
+
+
 def test_stopping_early_is_still_one_order():
     data = DATA.copy()
     data.loc[:5, "q12":] = 9

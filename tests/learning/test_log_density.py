@@ -136,7 +136,7 @@ RANDOM = [
     ("OSLM", [], {"item_residuals": False}, 1, False),
     ("OSLM", [], {}, 0, True),
     ("RWOSLM", [0, 1], {}, 1, True),
-    ("RWLLTM", [2], PAPER, 0, True),
+    ("RWOSLM", [2], PAPER, 0, True),
 ]
 
 

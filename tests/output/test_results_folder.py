@@ -58,11 +58,11 @@ def test_force_replaces_our_files_only(invariance, learning, tmp_path, without_f
     assert visible(tmp_path) == {"notes.csv", *files_of(learning)}
 
     # The first study had a table of this name, but this file is the user's.
-    (tmp_path / "items.csv").write_text("mine")
-    with pytest.raises(pb.DataError, match=r"'items\.csv', which no earlier run wrote"):
+    (tmp_path / "flags.csv").write_text("mine")
+    with pytest.raises(pb.DataError, match=r"'flags\.csv', which no earlier run wrote"):
         run_into(tmp_path, True, None, lambda _: invariance)
-    assert (tmp_path / "items.csv").read_text() == "mine"
-    assert visible(tmp_path) == {"notes.csv", "items.csv", *files_of(learning)}
+    assert (tmp_path / "flags.csv").read_text() == "mine"
+    assert visible(tmp_path) == {"notes.csv", "flags.csv", *files_of(learning)}
 
 
 def test_a_forced_run_that_fails_leaves_the_old_results_protected(

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pyirt_bridge.core.arrays import Bools, Floats, Ints
 from pyirt_bridge.core.storage import stored
 from pyirt_bridge.learning.model.numerics import softplus
-from pyirt_bridge.learning.model.terms import SLOPE, Predictor, Term, places
+from pyirt_bridge.learning.model.terms import SLOPE, Predictor, places
 
 UNANSWERED = -1
 _FEW_FORMS, _PEOPLE_A_FORM = 4, 20
@@ -25,20 +25,10 @@ class Model(Predictor):
     prior_lkj: float
 
     @property
-    def fixed_terms(self) -> list[Term]:
-        """Those whose effects have priors of a known SD."""
-        return [term for term in self.terms if term.by != "item"]
-
-    @property
     def sizes(self) -> dict[str, int]:
         """The fixed terms, the slopes on the measures, and last the item residuals."""
         slopes = {SLOPE: self.n_measures * (self.n_random + 1)}
         return {term.name: term.size for term in self.fixed_terms} | slopes | super().sizes
-
-    @property
-    def design(self) -> Floats:
-        """Forms x items x the effects of the fixed terms."""
-        return self.side_by_side([term.columns for term in self.fixed_terms])
 
     @property
     def prior_sd(self) -> Floats:

@@ -1,7 +1,7 @@
 """Which model is meant, with what terms and what priors."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,7 +14,7 @@ from pyirt_bridge.core.storage import stored, without_caches
 from pyirt_bridge.learning.model import identification
 from pyirt_bridge.learning.model.design import Design
 from pyirt_bridge.learning.model.likelihood import Model
-from pyirt_bridge.learning.model.terms import PRACTICE, Term, make_terms
+from pyirt_bridge.learning.model.terms import PRACTICE, Predictor, Term, make_terms
 
 MODELS = ("LLTM", "RWLLTM", "OSLM", "RWOSLM")
 WITH_PRACTICE = ("OSLM", "RWOSLM")
@@ -82,6 +82,10 @@ class Specification:
         return {term.name: term for term in terms}
 
     @property
+    def predictor(self) -> Predictor:
+        return Predictor(terms=tuple(self.terms.values()), form=self.design.form)
+
+    @property
     def by_component(self) -> list[Term]:
         """The difficulties, then any practice effects."""
         return [term for term in self.terms.values() if term.by == "component"]
@@ -112,9 +116,8 @@ class Specification:
     def model(self, measures: Floats | None = None) -> Model:
         """As arrays; with standardised `measures`, the person parameters are regressed on them."""
         measures = np.empty((len(self.design.form), 0)) if measures is None else measures
-        return Model(
-            terms=tuple(self.terms.values()),
-            form=self.design.form,
+        model = Model(
+            **vars(self.predictor),
             responses=self.design.responses,
             measures=measures,
             # The measures take their share of ability's variance, so the rest is never known.
@@ -123,17 +126,23 @@ class Specification:
             prior_sd_scale=self.priors["sd_scale"],
             prior_lkj=self.priors["lkj"],
         )
+        if model.shares_forms or self.has_practice:
+            return model
+        # Without practice, forms differ only in which items they hold.
+        held = self.design.position > 0
+        _, first, same = np.unique(held, axis=0, return_index=True, return_inverse=True)
+        return replace(model, form=first[same][model.form]).for_people(slice(None))
 
     def require_identified(self) -> None:
         if self.as_published and self.has_practice:
             identification.require_papers_rule(self.design)
-        identification.require_full_rank(self.design, self.model().fixed_terms)
+        identification.require_full_rank(self.design, self.predictor.fixed_terms)
 
     @property
     def notes(self) -> tuple[str, ...]:
         """What the design leaves to the priors."""
         design, notes = self.design, []
-        if self.item_residuals and identification.saturates(design, self.model().design):
+        if self.item_residuals and identification.saturates(design, self.predictor.design):
             notes.append(
                 f"The {self.name} has so many effects that no item is left to estimate the "
                 "residual SD, so its intervals rest on the prior of that SD."
@@ -198,7 +207,7 @@ def require_priors_apply(options: Options, models: list[Specification]) -> None:
     """Refuse a prior on a parameter that none of the models has."""
     most_random = max(len(one.random) for one in models)
     applies = {
-        "effect_sd": any(one.model().design.shape[2] > len(one.random) for one in models),
+        "effect_sd": any(one.predictor.design.shape[2] > len(one.random) for one in models),
         "mean_sd": most_random > 0,
         "sd_scale": most_random > 0 or options.ability_sd is None,
         "lkj": most_random > 1,

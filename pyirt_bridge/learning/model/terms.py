@@ -93,12 +93,22 @@ class Predictor:
         return sum(len(term.random) for term in self.terms)
 
     @property
+    def fixed_terms(self) -> list[Term]:
+        """Those whose effects have priors of a known SD."""
+        return [term for term in self.terms if term.by != "item"]
+
+    @property
+    def design(self) -> Floats:
+        """Forms x items x the effects of the fixed terms."""
+        return self._side_by_side([term.columns for term in self.fixed_terms])
+
+    @property
     def person_design(self) -> Floats:
         """Forms x items x person parameters."""
         ones = np.ones((1, self.terms[0].columns.shape[1], 1))
-        return self.side_by_side([ones, *(term.columns[..., term.random] for term in self.terms)])
+        return self._side_by_side([ones, *(term.columns[..., term.random] for term in self.terms)])
 
-    def side_by_side(self, columns: list[Floats]) -> Floats:
+    def _side_by_side(self, columns: list[Floats]) -> Floats:
         whole = [np.broadcast_to(part, (self.n_forms, *part.shape[1:])) for part in columns]
         return np.concatenate(whole, axis=2)
 

@@ -20,7 +20,7 @@ def parameter_draws(specification: Specification, draws: Draws) -> dict[Key, Flo
     """Each parameter's draws under its (parameter, component, other component)."""
     components, random = specification.design.components, specification.random_components
     found: dict[Key, Floats] = {}
-    for term in specification.model().fixed_terms:
+    for term in specification.predictor.fixed_terms:
         for k, values in enumerate(draws[term.name].T):
             kind = "mu" if k in term.random else term.name
             found[kind, components[k] if term.by else None, None] = values

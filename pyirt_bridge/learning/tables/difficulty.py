@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pyirt_bridge.learning.model.design import labels
+from pyirt_bridge.learning.model.likelihood import UNANSWERED
 from pyirt_bridge.learning.model.practice import practice_so_far
 from pyirt_bridge.learning.model.specification import Specification
 from pyirt_bridge.learning.model.terms import PRACTICE
@@ -18,13 +19,11 @@ _REACH = NormalDist().inv_cdf(0.975)
 
 def items(specification: Specification, draws: Draws, rasch: pd.DataFrame) -> pd.DataFrame:
     """Where orders differ, an item's explained difficulty is its mean over those who answered."""
-    design, model = specification.design, specification.model()
-    difficulty = -sum(
-        draws[term.name] @ design.item_means(term.columns).T for term in model.fixed_terms
-    )
+    design, terms = specification.design, specification.predictor.fixed_terms
+    difficulty = -sum(draws[term.name] @ design.item_means(term.columns).T for term in terms)
     explained, observed = describe(np.asarray(difficulty)), rasch["difficulty"].to_numpy()
     values = (
-        *(labels(design.items), model.answered.sum(axis=0), observed),
+        *(labels(design.items), (design.responses != UNANSWERED).sum(axis=0), observed),
         *(explained[name] for name in ("mean", "conf_low", "conf_high")),
         observed - explained["mean"],
     )
