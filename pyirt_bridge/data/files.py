@@ -96,7 +96,8 @@ def prepare_responses(
     if items is not None:
         candidates = select("item", items, candidates)
     chosen = [name for name in candidates if name not in others]
-    answer_key = {} if key is None else keys.checked_key(key, chosen)
+    resorted = sequence is not None and from_long[sequences.REMARK] and as_list(items) != chosen
+    answer_key = {} if key is None else keys.checked_key(key, chosen, in_order=not resorted)
     # Until told which columns are items, a column of groups looks like one.
     told = not (items is None and not_items is None and long is None)
     certain = set(chosen if told else answer_key)
@@ -134,9 +135,10 @@ def _arrange(
         return widen(table, long, sequence)
     if sequence is not None:
         raise DataError("sequence= is for a table with a row for each answer, so it needs long=.")
+    earlier = {sequences.REMARK: remarks.of_kind(table.cells, sequences.REMARK)}
     if id is not None:
         index_by(table, id, _REPEATED_ID)
-    return [name for name in table.cells.columns if name != sequences.COLUMN], {}
+    return [name for name in table.cells.columns if name != sequences.COLUMN], earlier
 
 
 def _answers(table: Table, name: Hashable, no_answers: NoAnswers) -> Column:

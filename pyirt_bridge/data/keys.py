@@ -11,17 +11,22 @@ from pyirt_bridge.core.errors import DataError
 from pyirt_bridge.core.options import as_list, listing
 from pyirt_bridge.data.cells import NOT_PRESENTED, Cell, cell, recode, text
 from pyirt_bridge.data.formats import read_table
-from pyirt_bridge.data.names import align, find
+from pyirt_bridge.data.names import align, find, numbered
 
 type Key = dict[Hashable, set[Cell]]
 
 
-def checked_key(key: Any, items: list[Hashable]) -> Key:
+def checked_key(key: Any, items: list[Hashable], *, in_order: bool = True) -> Key:
     """The right answers by item: from a mapping, a file, or a list in the order of `items`."""
     if isinstance(key, str | os.PathLike | pd.DataFrame):
         key = _read_key(key, items)
     if isinstance(key, Mapping | pd.Series):
         pairs = [(find("item in key=", item, items), right) for item, right in key.items()]
+    elif not (in_order or numbered(items)):
+        raise DataError(
+            "People had the items in different orders, so it is unclear which answer of key= is "
+            "whose. Give the key with the items' names, or list every item in items=."
+        )
     elif len(answers := as_list(key)) == len(items):
         pairs = list(zip(items, answers, strict=True))
     else:

@@ -50,24 +50,20 @@ def widen(table: Table, long: Any, sequence: Hashable | None) -> tuple[list[Hash
         sequence = find("column for sequence=", sequence, others)
         others = others.drop([sequence])
     columns, left_out = _person_columns(table, list(others), row, people)
-    doubt = {}
     if sequence is None:
-        rows = np.argsort(row, kind="stable")
-        order = sequences.common_order(row[rows], place[rows])
         varying: list[Hashable] = [name for name in others if name not in columns]
-        if why := _doubt_about_order(table, varying, row, len(items), order is not None):
-            table.notes.append(f"{why} The items stand in order of first appearance.")
-            doubt = {sequences.COLUMN: why}
+        doubt = _doubt_about_order(table, varying, row, place)
+        table.notes += [
+            f"{why} The columns stand in order of first appearance." for why in doubt.values()
+        ]
     else:
-        rows = sequences.by_time(row, _complete(table, sequence), sequence)
-        order = sequences.common_order(row[rows], place[rows])
-        if order is None:
-            doubt = {sequences.COLUMN: f"The column {sequences.COLUMN!r} has been dropped."}
-        order = order or sorted(range(len(items)), key=lambda j: natural(items[j]))
+        rows, doubt = sequences.by_time(row, _complete(table, sequence), sequence), {}
         own = np.split(np.array(items, object)[place[rows]], np.bincount(row).cumsum()[:-1])
         columns[sequences.COLUMN] = sequences.encode(own)
-    if order:
-        place, items = np.argsort(order)[place], [items[j] for j in order]
+        if kind := sequences.disagreement(row[rows], place[rows]):
+            doubt = {kind: f"The column {sequences.COLUMN!r} has been dropped."}
+            order = sorted(range(len(items)), key=lambda j: natural(items[j]))
+            place, items = np.argsort(order)[place], [items[j] for j in order]
     if clash := [name for name in items if name in columns]:
         raise DataError(f"{listing(clash)} is both an item and a column; rename the column.")
     codes, answers = distinct(table.cells[response])
@@ -80,16 +76,19 @@ def widen(table: Table, long: Any, sequence: Hashable | None) -> tuple[list[Hash
 
 
 def _doubt_about_order(
-    table: Table, varying: list[Hashable], person: Ints, n_items: int, rows_agree: bool
-) -> str:
-    """What suggests that the order of the rows is not one order in which all had the items."""
-    if not rows_agree:
-        return f"{table.name}: people's rows list the items in different orders."
+    table: Table, varying: list[Hashable], person: Ints, item: Ints
+) -> dict[str, str]:
+    """What suggests that the order of first appearance is not one in which all had the items."""
+    rows = np.argsort(person, kind="stable")
+    kind = sequences.disagreement(person[rows], item[rows])
+    if kind == sequences.PEOPLE_DIFFER:
+        return {kind: f"{table.name}: people's rows list the items in different orders."}
     for name in varying:
-        rows = sequences.suggested_order(person, table.column(name), n_items)
-        if rows is not None and not np.array_equal(rows, np.argsort(person, kind="stable")):
-            return f"{table.name}: column {listing([name])} suggests another order than the rows'."
-    return ""
+        if sequences.contradicts_rows(person, table.column(name), name):
+            why = f"{table.name}: column {listing([name])} suggests another order than the rows'."
+            return {sequences.PEOPLE_DIFFER: why}
+    why = f"{table.name}: the items first appear in another order than people's rows list them."
+    return {kind: why} if kind else {}
 
 
 def _item_names(table: Table, column: Hashable) -> tuple[Any, list[Hashable]]:

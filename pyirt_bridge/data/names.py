@@ -66,11 +66,14 @@ def sorted_as_text(labels: Sequence[Hashable]) -> bool:
     return by_number or (words and stems >= _WORDS_IN_ORDER)
 
 
-def misnumbered(labels: Sequence[Hashable]) -> bool:
-    """Whether labels that differ only in a number stand out of its order."""
+def differ_only_in_numbers(labels: Sequence[Hashable]) -> bool:
+    return len({re.sub(r"\d+", "", text(label)).casefold() for label in labels}) == 1
+
+
+def numbered(labels: Sequence[Hashable]) -> bool:
+    """Whether they run as q1, q2, q10 do, so that their order speaks for itself."""
     names = list(map(text, labels))
-    alike = len({re.sub(r"\d+", "", name).casefold() for name in names}) == 1
-    return alike and names != sorted(names, key=natural)
+    return differ_only_in_numbers(names) and names == sorted(names, key=natural)
 
 
 def _matches(kind: str, pattern: Any, known: list[Hashable]) -> list[Hashable]:

@@ -31,8 +31,13 @@ def reading_notes(*tables: Any) -> tuple[str, ...]:
     return tuple(note for table in tables for note in _remarks(table).get("notes", ()))
 
 
+def of_kind(data: pd.DataFrame, kind: str) -> dict[str, Any]:
+    found: dict[str, Any] = _remarks(data).get(kind, {})
+    return found
+
+
 def remark(data: pd.DataFrame, kind: str, column: Hashable) -> Any:
-    return _remarks(data).get(kind, {}).get(str(column))
+    return of_kind(data, kind).get(str(column))
 
 
 def require_column(data: pd.DataFrame, column: Any) -> Hashable:

@@ -17,13 +17,14 @@ from pyirt_bridge.core.arrays import Floats, Ints
 from pyirt_bridge.core.errors import DataError
 from pyirt_bridge.core.options import listing
 from pyirt_bridge.data.cells import Column, distinct, text
-from pyirt_bridge.data.remarks import remark
+from pyirt_bridge.data.remarks import of_kind
 
 COLUMN = "item_sequence"
 """Holds a JSON list of item names for each person. It is never an item."""
-REMARK = "orders"
+REMARK, PEOPLE_DIFFER, COLUMNS_DIFFER = "orders", "people", "columns"
 _EPOCH_SECONDS = 1e9
-_HALF_A_DAY = 12 * 3600
+_ORDER_WORDS = re.compile("trial_?n|order|sequence|onset|stamp|elapsed", re.IGNORECASE)
+_THOUSANDS = re.compile(r",(?=\d{3}\b)")
 _CLOCK = r"\d+(?::\d\d){1,2}(?:[.,]\d+)?"
 _DATE = r"\d+[-./]\w+[-./]\d+"
 
@@ -53,13 +54,19 @@ def decode(data: pd.DataFrame, items: Sequence[Hashable]) -> tuple[Ints, list[li
     return np.array(numbers, dtype=np.int64)[codes], [list(order) for order in orders]
 
 
-def require_one_order(data: pd.DataFrame) -> None:
-    """Refuse a table whose long form showed that its columns are not everyone's order."""
-    if why := remark(data, REMARK, COLUMN):
+def require_one_order(data: pd.DataFrame, *, in_columns: bool) -> None:
+    """Refuse a table whose long form showed several orders, or another one than its columns'."""
+    found = of_kind(data, REMARK)
+    if why := found.get(PEOPLE_DIFFER) or (in_columns and found.get(COLUMNS_DIFFER)):
         raise DataError(
             f"{why} Practice depends on each person's order: read the file with sequence=, which "
             "names the trial number or the time. If all had one order, list its items in order=."
         )
+
+
+def columns_are_arbitrary(data: pd.DataFrame) -> bool:
+    """Whether the order of the columns came from a long table, and is not everyone's."""
+    return bool(of_kind(data, REMARK))
 
 
 def by_time(person: Ints, values: Column, name: Hashable) -> Ints:
@@ -67,54 +74,68 @@ def by_time(person: Ints, values: Column, name: Hashable) -> Ints:
     found = [(times, np.lexsort((times, person))) for times in _readings(values)]
     if not found or any(not np.array_equal(rows, found[0][1]) for _, rows in found):
         raise DataError(
-            f"sequence= needs numbers, or times written in one way, as in 2024-05-31 14:02:09. "
-            f"Column {listing([name])} holds {listing(values.unique()[:3])}."
+            "sequence= needs plain numbers, or times written in one way, as in 2024-05-31 "
+            f"14:02:09. Column {listing([name])} holds {listing(values.unique()[:3])}."
         )
     times, rows = found[0]
-    if re.fullmatch(_CLOCK, text(values.iloc[0])) and _span(person, times) > _HALF_A_DAY:
+    gaps = np.where(np.diff(person[rows]) == 0, np.diff(times[rows]), np.nan)
+    if re.fullmatch(_CLOCK, first := text(values.iloc[0])):
+        # Half a turn of a 12-hour clock, with or without seconds, or of the minute hand.
+        half_a_turn = 6 * 3600 if first.count(":") == 2 else 360 if times.max() < 1440 else 1800
+        if (gaps > half_a_turn).any():
+            raise DataError(
+                f"One person's times in {listing([name])} are so far apart that the clock may have "
+                "come round between them. Add the date, or name a trial number in sequence=."
+            )
+    for k in np.flatnonzero(gaps == 0)[:1]:
+        one, other = rows[k : k + 2] + 1
         raise DataError(
-            f"One person's times in {listing([name])} are over 12 hours apart, so they may "
-            "pass midnight. Add the date, or name a trial number in sequence=."
-        )
-    for k in np.flatnonzero((np.diff(times[rows]) == 0) & (np.diff(person[rows]) == 0))[:1]:
-        first, second = rows[k : k + 2] + 1
-        raise DataError(
-            f"Rows {first} and {second} below the header give one person the same "
+            f"Rows {one} and {other} below the header give one person the same "
             f"{listing([name])}, so their order is unknown. Name a trial number or a finer "
             "time in sequence=."
         )
     return rows
 
 
-def suggested_order(person: Ints, values: Column, n_items: int) -> Ints | None:
-    """As `by_time`, if a column looks like trial numbers or clock times, and unlike durations."""
+def contradicts_rows(person: Ints, values: Column, name: Hashable) -> bool:
+    """Whether a column looks like trial numbers or times, not durations, and is out of order."""
+    known = values.notna().to_numpy()
+    person, values = person[known], values[known]
     try:
-        rows = by_time(person, values, "")
+        rows = by_time(person, values, name)
     except DataError:
-        return None
+        return False
     times = _readings(values)[0]
-    counts = (times % 1 == 0).all() and _span(person, times) < 2 * n_items
-    return rows if counts or times.min() > _EPOCH_SECONDS else None
+    by_person = pd.Series(times).groupby(person)
+    trials = (by_person.max() - by_person.min()).max() < 2 * by_person.size().max()
+    events = np.ptp(times) < 2 * len(times) == 2 * len(np.unique(times))
+    clock = times.min() > (3600 if ":" in text(values.iloc[0]) else _EPOCH_SECONDS)
+    counts = (times % 1 == 0).all() and (trials or events)
+    suggestive = counts or clock or _ORDER_WORDS.search(str(name))
+    return bool(suggestive) and not np.array_equal(rows, np.argsort(person, kind="stable"))
 
 
-def common_order(person: Ints, item: Ints) -> list[int] | None:
-    """An order of the items that agrees with every person's, from rows sorted by person."""
+def disagreement(person: Ints, item: Ints) -> str | None:
+    """From rows sorted by person: whether people's orders differ, or only the items' numbering."""
     pairs = np.column_stack([item[:-1], item[1:]])[np.diff(person) == 0]
     if (pairs[:, 0] < pairs[:, 1]).all():
-        return list(range(item.max() + 1))
-    graph: TopologicalSorter[int] = TopologicalSorter(dict.fromkeys(range(item.max() + 1), ()))
+        return None
+    graph: TopologicalSorter[int] = TopologicalSorter()
     for before, after in pd.DataFrame(pairs).drop_duplicates().to_numpy().tolist():
         graph.add(after, before)
     try:
-        return list(graph.static_order())
+        graph.prepare()
     except CycleError:
-        return None
+        return PEOPLE_DIFFER
+    return COLUMNS_DIFFER
 
 
 def _readings(values: Column) -> list[Floats]:
-    """The column as numbers: two readings for dates that may start with the day or the month."""
+    """The column as numbers: in two ways for a date such as 1/2/2024, or a number such as 1,400."""
+    if pd.api.types.is_timedelta64_dtype(values):
+        values = values.dt.total_seconds()
     if pd.api.types.is_numeric_dtype(values):
-        return [] if values.hasnans else [values.to_numpy(dtype=float)]
+        return [values.to_numpy(dtype=float)]
     codes, found = distinct(values)
     words = pd.Series([text(value) for value in found])
     if words.str.fullmatch(_CLOCK).all():
@@ -125,14 +146,9 @@ def _readings(values: Column) -> list[Floats]:
     elif words.str.match(_DATE).all():
         readings = [_seconds(words, dayfirst=first) for first in (True, False)]
     else:
-        readings = [pd.to_numeric(words.str.replace(",", "."), errors="coerce")]
+        written = [words.str.replace(",", "."), words.str.replace(_THOUSANDS, "", regex=True)]
+        readings = [pd.to_numeric(one, errors="coerce") for one in written]
     return [one.to_numpy(dtype=float)[codes] for one in readings if one.notna().all()]
-
-
-def _span(person: Ints, times: Floats) -> float:
-    """The longest that anyone took."""
-    by_person = pd.Series(times).groupby(person)
-    return float((by_person.max() - by_person.min()).max())
 
 
 def _seconds(words: Column, **options: Any) -> Column:

@@ -59,8 +59,8 @@ def _cautions(study: LearningStudy, fit: LearningFit) -> Iterator[str]:
         )
     if practised and practised.specification.design.one_order:
         yield (
-            "Everyone had the items in one order, so a practice effect cannot be told from a "
-            "steady change in difficulty along the test that the components miss."
+            "Everyone had the items in one order, or nearly, so a practice effect can hardly be "
+            "told from a steady change in difficulty along the test that the components miss."
         )
 
 

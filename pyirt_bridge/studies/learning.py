@@ -75,7 +75,9 @@ class LearningStudy(Study):
         """R², the residual SD and the test of position."""
         components, position = self._tables["explained"].to_dict("records")
         text = f"The components explain R² = {components['r_squared']:.2f} of item difficulty"
-        if pd.isna(position["p_value"]):
+        if not self._ranked[0].specification.design.one_order:
+            text += ". Orders differ, so a test of the items' mean positions would say little."
+        elif pd.isna(position["p_value"]):
             text += "; what position adds cannot be tested on these items."
         else:
             p = "< 0.001" if position["p_value"] < 0.001 else f"= {position['p_value']:.3f}"

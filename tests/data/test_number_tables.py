@@ -33,7 +33,7 @@ def file(tmp_path):
 )
 def test_weights_find_their_items(file, content, items):
     weights = checked_weights(pb.read_weights(file(content)))
-    in_item_order = weights.iloc[np.argsort(match_items(weights, items, None)[0])]
+    in_item_order = weights.iloc[np.argsort(match_items(weights, items)[0])]
     assert in_item_order.to_dict("list") == {"A": [1, 0, 2, 1], "B": [0.5, 1, 1, 0]}
 
 

@@ -76,16 +76,47 @@ def test_differing_orders_without_a_sequence_refuse_only_a_model_with_practice(t
     data = pb.read_responses(table, long=LONG)
     with pytest.raises(pb.DataError, match=f"{cause}.*sequence="):
         specification_of(data, WEIGHTS)
+    with pytest.raises(pb.DataError, match=cause):
+        specification_of(pb.read_responses(data, missing=9), WEIGHTS, order="weights")
     assert cause in specification_of(data, WEIGHTS, model="LLTM").design.notes[-1]
     order = specification_of(data, WEIGHTS, order=["q1", "q2", "q10"]).design.order()
     assert list(order["item"][-3:]) == ["q1", "q2", "q10"]
 
 
-def test_one_order_is_found_though_the_first_person_lacks_an_item():
+@pytest.mark.parametrize(
+    "column",
+    [
+        {"when": ["10:05:00", "10:06:10", "10:07:00"] * 2 + ["11:00:00", "11:00:30"]},
+        {"event": range(101, 109)},
+        {"trial": [1, 2, 3, 1, None, 3, 1, 2]},
+        {"elapsed": [0.5, 20.1, 47.3] * 2 + [0.2, 31.9]},
+    ],
+)
+def test_other_signs_of_an_order_are_seen(column):
+    table = log().drop(columns="trial").assign(**column).sort_values(["who", "item"])
+    with pytest.raises(pb.DataError, match="suggests another order"):
+        specification_of(pb.read_responses(table, long=LONG), WEIGHTS, order="weights")
+
+
+def test_a_first_person_who_lacks_an_item_does_not_set_the_order():
     table = log({"ann": ["q1", "q10"], "bob": ["q1", "q2", "q10"]}, trials=(900, 350, 4100))
-    data = pb.read_responses(table, long=LONG)
-    assert list(data.columns) == ["q1", "q2", "q10"]
-    assert specification_of(data, WEIGHTS).design.position.tolist() == [[1, 0, 2], [1, 2, 3]]
+    data = pb.read_responses(table.rename(columns={"trial": "rt"}), long=LONG)
+    with pytest.raises(pb.DataError, match="first appear in another order"):
+        specification_of(data, WEIGHTS, order="data")
+    design = specification_of(data, WEIGHTS, order="weights").design
+    assert list(design.order()["item"]) == ["q1", "q10", "q1", "q2", "q10"]
+
+
+def test_nothing_is_paired_by_position_with_words_in_several_orders():
+    table = log({"ann": ["rot", "add", "dist"], "bob": ["dist", "add", "rot"]})
+    options = {"long": LONG, "sequence": "trial", "key": [0, 1, 0]}
+    with pytest.raises(pb.DataError, match="which answer of key= is whose"):
+        pb.read_responses(table, **options)
+    data = pb.read_responses(table, items=["rot", "add", "dist"], **options)
+    assert (data[["rot", "add", "dist"]] == 1).all(axis=None)
+    with pytest.raises(pb.DataError, match=r"no item names.*several orders"):
+        specification_of(data, WEIGHTS.to_numpy())
+    assert pb.read_responses(log(), **options).loc["bob", "q1":].tolist() == [1, 1, 1]
 
 
 @pytest.mark.parametrize(
@@ -93,9 +124,12 @@ def test_one_order_is_found_though_the_first_person_lacks_an_item():
     [
         (log(trials=(1, 2, 2)), {}, "Rows 2 and 3 below the header give one person the same"),
         (log(trials=(1, None, 2)), {}, "no 'trial' in row 2"),
-        (log(trials=("first", "second", "third")), {}, "needs numbers, or times"),
+        (log(trials=("first", "second", "third")), {}, "needs plain numbers, or times"),
         (log(trials=("1/2/2024", "2/1/2024", "3/3/2024")), {}, "written in one way"),
-        (log(trials=("23:59:00", "00:00:10", "00:01:00")), {}, "may pass midnight"),
+        (log(trials=("23:59:00", "00:00:10", "00:01:00")), {}, "come round"),
+        (log(trials=("12:58:00", "12:59:30", "01:01:00")), {}, "come round"),
+        (log(trials=("58:10.2", "59:40.0", "01:05.3")), {}, "come round"),
+        (log(trials=("400", "900", "1,400")), {}, "needs plain numbers"),
         (log(), {"sequence": "trail"}, "Did you mean 'trial'"),
         (log(), {"long": None}, "needs long="),
     ],

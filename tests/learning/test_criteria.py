@@ -168,6 +168,17 @@ def test_leaving_out_an_item_agrees_with_refitting_without_it(programs, form_dat
         assert ours == pytest.approx(by_refitting(data, item, options), abs=0.3)
 
 
+@pytest.mark.parametrize("n_wrong", [0, 4, 12])
+def test_so_does_leaving_out_an_item_that_nearly_everyone_passed(programs, n_wrong):
+    effects = {"eta": [0.5, -0.4, 0.3]}
+    data = pb.simulate_learning(WEIGHTS, effects, n_people=200, residual_sd=0.6, seed=1)
+    data["q5"] = (data.drop(columns="q5").sum(axis=1).rank(method="first") > n_wrong).astype(int)
+    fit = quietly(pb.fit_learning, data, WEIGHTS, model="LLTM", seed=1)
+    ours = fit.pointwise(unit="item").set_index("item").loc["q5", "elpd_loo"]
+    # So far out, the item also sways tau, and both sides rest on the tail of its draws.
+    assert ours == pytest.approx(by_refitting(data, "q5", {"model": "LLTM"}), abs=1.5)
+
+
 def test_high_pareto_k_is_counted_and_traceable(programs, form_data):
     """A person with one answer and a wide prior is known through that answer alone."""
     data = form_data.copy()

@@ -163,6 +163,9 @@ def test_stopping_early_is_still_one_order():
     data.loc[:5, "q12":] = 9
     design = design_of(data, not_presented=9)
     assert (len(design.forms), design.one_order) == (2, True)
+    data.loc[7:8, "q1"] = 9
+    assert design_of(data, not_presented=9).one_order
+    assert not design_of(BY_FORM, **FORMS).one_order
 
 
 def test_weights_without_names_show_their_pairing():

@@ -68,6 +68,13 @@ def test_fits_that_do_not_converge_are_counted_and_left_out():
     assert "2 of 2 fits did not converge" in repr(study)
 
 
+def test_simulated_items_may_have_any_names():
+    weights = WEIGHTS.set_axis(sorted(f"q{j + 1}" for j in range(len(WEIGHTS))))
+    brief = {"chains": 1, "iter_warmup": 20, "iter_sampling": 20}
+    study = pb.recovery(EFFECTS, weights=weights, n=50, replications=1, seed=1, fit_options=brief)
+    assert study.tables["counts"]["n_refused"].item() == 0
+
+
 def test_a_learning_model():
     study = pb.recovery(EFFECTS, weights=WEIGHTS, n=300, replications=2, seed=1)
     table = study.tables["recovery"]

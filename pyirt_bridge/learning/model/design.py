@@ -9,13 +9,17 @@ from numpy.typing import NDArray
 
 from pyirt_bridge.core.arrays import Bools, Floats, Ints
 from pyirt_bridge.core.errors import DataError
+from pyirt_bridge.core.options import as_list
 from pyirt_bridge.core.storage import stored
+from pyirt_bridge.data import sequences
 from pyirt_bridge.data.remarks import reading_notes
 from pyirt_bridge.data.responses import as_frame, code_responses, require_binary
 from pyirt_bridge.learning.model.likelihood import UNANSWERED
 from pyirt_bridge.learning.model.orders import planned_orders, presented
 from pyirt_bridge.learning.model.practice import Curve, apply_curve, practice_so_far
 from pyirt_bridge.learning.model.weights import checked_weights, match_items
+
+_WITHIN_ITEMS = 0.1  # of the variance of practice
 
 
 @stored
@@ -66,8 +70,15 @@ class Design:
 
     @property
     def one_order(self) -> bool:
-        """Whether all who answered an item came to it with the same practice."""
-        return bool(np.allclose((self.V - self.item_means(self.V))[self.seen], 0))
+        """Whether practice varies almost only between items. A few gaps make no second order."""
+        answers = self._counts[..., None] * (self.W != 0)
+        so_far = practice_so_far(self.weights, self.position)
+        mean = (answers * so_far).sum(axis=(0, 1)) / np.maximum(answers.sum(axis=(0, 1)), 1)
+        within, total = (
+            (answers * (so_far - centre) ** 2).sum(axis=(0, 1))
+            for centre in (self.item_means(so_far), mean)
+        )
+        return bool((within <= _WITHIN_ITEMS * total + 1e-9).all())
 
     @property
     def size(self) -> str:
@@ -122,7 +133,8 @@ def build_design(
     if len(kept) < 2:
         raise DataError(f"At least two people with answers are needed, and there are {len(kept)}.")
     table = checked_weights(weights, interactions)
-    rows, pairing = match_items(table, responses.items, order)
+    arbitrary = sequences.columns_are_arbitrary(data) and as_list(order) != list(responses.items)
+    rows, pairing = match_items(table, responses.items, order, arbitrary)
     matrix = table.to_numpy()[np.argsort(rows)]
     responses = responses.take(kept)
     plan = planned_orders(data.iloc[kept], responses, rows, order, form, needs_order)

@@ -40,8 +40,8 @@ def planned_orders(
         return tuple(f"order {k + 1}" for k in range(len(orders))), form_of, orders
     if form is not None or isinstance(order, Mapping):
         return _orders_by_form(data, form, order, items)
-    if needed and (order is None or (isinstance(order, str) and order == "data")):
-        sequences.require_one_order(data)
+    if needed and isinstance(order, str | None):
+        sequences.require_one_order(data, in_columns=order != "weights")
     place: dict[Hashable, int] = {name: k for k, name in enumerate(data.columns)}
     in_data = sorted(range(len(items)), key=lambda j: place[items[j]])
     if needed and order is None:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from pyirt_bridge.core.errors import DataError
 from pyirt_bridge.core.options import as_list, listing, positions
-from pyirt_bridge.data.names import misnumbered, sorted_as_text
+from pyirt_bridge.data.names import differ_only_in_numbers, numbered, sorted_as_text
 from pyirt_bridge.data.responses import as_frame
 
 
@@ -55,9 +55,12 @@ def _has_names(weights: pd.DataFrame) -> bool:
 
 
 def match_items(
-    weights: pd.DataFrame, items: Sequence[Hashable], order: Any
+    weights: pd.DataFrame, items: Sequence[Hashable], order: Any = None, arbitrary: bool = False
 ) -> tuple[list[int], list[str]]:
-    """For each row of the weights, its position in `items`; and a note unless names decided it."""
+    """For each row of the weights, its position in `items`; and a note unless names decided it.
+
+    `arbitrary` says that the order of `items` is not one in which everyone had them.
+    """
     # A file's header is text, while the same labels in a column are read as numbers.
     by_name = {str(item): j for j, item in enumerate(items)}
     names = [str(name) for name in weights.index]
@@ -69,7 +72,7 @@ def match_items(
                 f"weights has {len(weights)} rows, and there are {len(items)} items. It needs a "
                 "row per item and a column per component."
             )
-        return list(range(len(items))), [_pairing(list(items), order)]
+        return list(range(len(items))), [_pairing(list(items), order, arbitrary)]
     problems = []
     if absent := [item for item in items if str(item) not in names]:
         problems.append(
@@ -84,13 +87,16 @@ def match_items(
     raise DataError(" ".join(problems) or "Two items have the same name as text; rename one.")
 
 
-def _pairing(items: list[Hashable], order: Any) -> str:
+def _pairing(items: list[Hashable], order: Any, arbitrary: bool) -> str:
     """Rows without names go with the items in turn, unless something suggests another order."""
     listed = not isinstance(order, str | Mapping | None)
     doubts = {
         "stand in alphabetical order": sorted_as_text(items),
-        "are not in the order of their numbers": misnumbered(items),
-        "are not in the order of order=": listed and as_list(order) != items,
+        "are not in the order of their numbers": differ_only_in_numbers(items)
+        and not numbered(items),
+        "came from a long table in several orders": arbitrary and not numbered(items),
+        "are not in the order of order=": listed
+        and list(map(str, as_list(order))) != list(map(str, items)),
     }
     for doubt in (doubt for doubt, holds in doubts.items() if holds):
         raise DataError(

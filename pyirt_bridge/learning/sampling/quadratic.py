@@ -93,6 +93,14 @@ class Normal:
         u = self.score * residual_sd**2 / (1 + self.information * residual_sd**2)
         return np.concatenate([self.centre + self.follow @ u, self.rotation @ u])
 
+    def along(self, direction: Floats, residual_sds: Floats) -> tuple[Floats, Floats]:
+        """The mean and variance of direction'x, at each SD."""
+        fixed, residuals = np.split(direction, [len(self.centre)])
+        loading = fixed @ self.follow + residuals @ self.rotation
+        variance = residual_sds[:, None] ** 2 / (1 + self.information * residual_sds[:, None] ** 2)
+        mean = fixed @ self.centre + variance @ (loading * self.score)
+        return mean, ((fixed @ self.root) ** 2).sum() + variance @ loading**2
+
     def log_evidence(self, residual_sds: Floats) -> Floats:
         """The log of the likelihood's mean under the prior, at each SD."""
         variance = residual_sds[:, None] ** 2

@@ -13,11 +13,13 @@ from numpy.typing import NDArray
 from pyirt_bridge.core.arrays import Floats
 from pyirt_bridge.engines.tasks import Task, run
 from pyirt_bridge.learning.model.likelihood import Model
-from pyirt_bridge.learning.model.numerics import BLOCK_VALUES, blocks
+from pyirt_bridge.learning.model.numerics import BLOCK_VALUES, blocks, log_sum_exp, softplus
 from pyirt_bridge.learning.sampling.draws import Draws
 from pyirt_bridge.learning.sampling.quadratic import Columns, Normal
 
 _TASK_VALUES = 25_000_000  # logits
+_FEW = 10  # right or wrong answers, below which an item's likelihood is far from normal
+_SHIFTS = np.linspace(-6, 6, 241)  # in SDs
 
 
 def item_log_lik(model: Model, draws: Draws) -> Floats:
@@ -69,7 +71,28 @@ def _integrated(
         added = (rows.T * weights[:, item] / free) @ rows
         added_linear = (misfit[:, item] / free) @ rows + added @ centre
         without = Normal.of(linear - added_linear, information - added, model.prior_sd)
+        own_against = model.against[seen := answered[:, item], item]
+        if min((own_against > 0).sum(), (own_against < 0).sum()) < _FEW:
+            direction = columns.of_item(item)[seen].mean(axis=0)
+            prior = without.along(direction, residual_sd)
+            found.append(_by_quadrature(own_against, odds[seen, item], effects @ direction, *prior))
+            continue
         at_centre = alone[item] + (added * spread).sum()
         constant = at_centre - centre @ (added_linear - added @ centre / 2)
         found.append(constant + evidence - without.log_evidence(residual_sd))
     return np.column_stack(found)
+
+
+def _by_quadrature(
+    against: Floats, odds: Floats, easiness: Floats, mean: Floats, variance: Floats
+) -> Floats:
+    """Over one item's easiness, whose draws are given, from what the other items predict of it."""
+    moved = log_sum_exp(np.outer([-1, 1], easiness)) - np.log(len(easiness))
+    log_odds = np.log(odds) - moved[(against > 0).astype(int)]  # at an easiness of zero
+    nodes = mean[:, None] + np.sqrt(variance)[:, None] * _SHIFTS
+    grid = np.linspace(nodes.min(), nodes.max(), 2000)
+    log_lik = [-softplus(log_odds + against * value).sum() for value in grid]
+    log_weight = -(_SHIFTS**2) / 2
+    return np.asarray(
+        log_sum_exp(np.interp(nodes, grid, log_lik) + log_weight) - log_sum_exp(log_weight)
+    )

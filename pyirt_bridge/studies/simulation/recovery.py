@@ -169,6 +169,8 @@ def _learning_plan(
     truth["intercept", "items"] = given["intercept"]
     if given["residual_sd"]:  # No interval of an SD covers zero.
         truth["residual_sd", "items"] = given["residual_sd"]
+    if not given["shuffle"]:
+        options = options | {"order": "weights"}
     if as_published:
         options = {"ability_sd": given["ability_sd"], **options}
     settings = {"model": model, "as_published": as_published}
