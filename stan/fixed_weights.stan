@@ -43,8 +43,9 @@ parameters {
   vector[fixed_ability_sd == 0] scale_raw;
 }
 transformed parameters {
-  vector[E > 0] tau = tau_unit * tau_raw;  // an SD is the absolute value of tau or scale
-  vector[fixed_ability_sd == 0] scale = scale_unit .* scale_raw;
+  // Kept positive: near zero, a tau with a sign would mix far more slowly than all the rest.
+  vector[E > 0] tau = tau_unit * log1p_exp(tau_raw);
+  vector[fixed_ability_sd == 0] scale = scale_unit .* scale_raw;  // the SD is its absolute value
   vector[E] item_sd = each_item * tau;
   vector[E] item_precision = 1 + square(item_sd) .* item_information;
   vector[E] item_z = (item_sd .* item_score + item_raw .* sqrt(item_precision)) ./ item_precision;
@@ -56,6 +57,7 @@ model {
   effect ~ normal(0, prior_sd);
   scale ~ cauchy(0, prior_sd_scale);
   tau ~ normal(0, prior_residual_scale);
+  target += -sum(log1p_exp(-tau_raw));  // its Jacobian
   target += -0.5 * dot_self(item_z) - 0.5 * sum(log(item_precision));
   target += dot_product(design_total, effect) - dot_product(item_total, item_residual);
   for (f in 1:F) {

@@ -161,7 +161,11 @@ def test_fixed_weights(programs, case):
         joint = np.array([point.of_people(zero + theta) for theta in np.linspace(-25, 25, 501)])
         integrals = (logsumexp(joint, axis=0) - point.of_people(zero)).sum()
         expected = point.of_general(programs, general.stan_data(model, rough), zero) + integrals
-        gaps.append(stan_density(programs["fixed_weights"], data, point.raw) - expected)
+        # This program's tau is the softplus of its parameter.
+        linear = point.raw["tau_raw"]
+        raw = point.raw | {"tau_raw": np.log(np.expm1(linear))}
+        expected += np.log1p(-np.exp(-linear)).sum()
+        gaps.append(stan_density(programs["fixed_weights"], data, raw) - expected)
     assert np.ptp(gaps) < 1e-4
 
 
