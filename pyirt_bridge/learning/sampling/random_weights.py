@@ -22,15 +22,16 @@ def covers(model: Model) -> bool:
 def stan_data(model: Model, approximation: Approximation, sets: list[PersonSet]) -> dict[str, Any]:
     order = np.concatenate([one.people for one in sets])
     in_order, first = model.for_people(order), np.cumsum([0, *(len(one.people) for one in sets)])
-    forms = in_order.form[first[:-1]]
+    if_by_form = slice(None if model.shares_forms else 0)
+    forms = in_order.form[first[:-1]][if_by_form]
     return shared_data(model, approximation) | {
         "S": len(sets),
         "first_person": first + 1,
         "measures": in_order.measures.T,
         "by_form": int(model.shares_forms),
-        "design": in_order.design[forms] if model.shares_forms else [],
-        "person_design": in_order.person_design[forms] if model.shares_forms else [],
-        "against": in_order.against.T if model.shares_forms else [],
+        "design": in_order.design[forms],
+        "person_design": in_order.person_design[forms],
+        "against": in_order.against[if_by_form].T,
         **_sparse_design(in_order),
         "precision": np.array([one.precision for one in sets]),
         "effect_cross": np.array([one.effect_cross for one in sets]),

@@ -85,7 +85,7 @@ class NullModel:
         centre[self.n_items : 2 * self.n_items] = 1
         start = centre.copy()
         start[: self.n_items], start[-1] = np.log(right / wrong), 0.02
-        # In units of rough standard errors, the search takes a third of the steps.
+        # The search works best on parameters of like precision.
         unit = np.ones(len(start)) / np.sqrt(right.sum() + wrong.sum())
         unit[: 2 * self.n_items] = np.tile(np.sqrt(1 / right + 1 / wrong), 2)
 
