@@ -6,8 +6,6 @@ pointwise_criteria <- function(log_lik, n_chains, with_loo) {
   without_warnings("p_waic estimates|Pareto k diagnostic|ESS has been capped", {
     table <- as.data.frame(loo::waic(log_lik)$pointwise)
     if (with_loo) {
-      # Without item residuals an item's log-likelihood is one number, and nothing is reweighted.
-      if (all(table$p_waic < 1e-20)) return(exact_criteria(table))
       r_eff <- relative_efficiency(log_lik, n_chains)
       fit <- loo::loo(log_lik, r_eff = r_eff, cores = 1)
       table <- cbind(
@@ -19,13 +17,6 @@ pointwise_criteria <- function(log_lik, n_chains, with_loo) {
     }
     table
   })
-}
-
-exact_criteria <- function(waic) {
-  cbind(
-    waic, elpd_loo = waic$elpd_waic, mcse_elpd_loo = 0, p_loo = 0, looic = waic$waic,
-    pareto_k = NA_real_, high_pareto_k = FALSE, r_eff = 1
-  )
 }
 
 # Of the likelihoods, not of their logarithms.

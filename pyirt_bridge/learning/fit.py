@@ -27,6 +27,7 @@ from pyirt_bridge.learning.tables.differences import individual_differences
 from pyirt_bridge.learning.tables.explained import rasch_difficulties
 from pyirt_bridge.learning.tables.inference_data import inference_data
 from pyirt_bridge.learning.tables.measures import Measures, correlations, match_measures
+from pyirt_bridge.learning.tables.person_likelihood import person_log_lik
 from pyirt_bridge.learning.tables.practice_effects import practice_effects
 from pyirt_bridge.learning.tables.predictive import PredictiveCheck, predictive_check
 
@@ -160,11 +161,15 @@ class LearningFit(Result):
     @public
     def log_lik(self, *, unit: str = "response") -> pd.DataFrame:
         """The log-likelihoods behind WAIC and LOO: a row per draw, columns (person, item)."""
+        if unit == "item":
+            raise DataError(
+                "An item's prediction is integrated, and has no draws; see pointwise()."
+            )
         draws, model = self._draws, self.specification.model()
         units, n_draws = self._units(choice("unit", unit, criteria.UNITS)), len(draws.chain)
         require_memory(8 * n_draws * len(units), "log_lik()", "waic() and loo() need far less.")
-        if unit != "response":
-            values = criteria.integrated_log_lik(model, draws, unit, self.plan.sampler.seed)[0]
+        if unit == "person":
+            values = person_log_lik(model, draws, self.plan.sampler.seed)[0]
         else:
             values = np.empty((n_draws, len(units)))
 

@@ -104,12 +104,12 @@ def _methods(study: LearningStudy) -> Iterator[str]:
         runs.setdefault(run, []).append(fit.model)
     yield from (f"The {in_words(names)} had {run}." for run, names in runs.items())
     unit = {
-        "response": "given the person's parameters",
-        "person": "their parameters integrated out",
-        "item": "with the effects integrated out under a normal approximation",
+        "response": "given the person's parameters, LOO by PSIS",
+        "person": "their parameters integrated out, LOO by PSIS",
+        "item": "with the effects integrated out under a normal approximation, so the two coincide",
     }
     yield (
-        f"The seed was {study.record.seed}. WAIC and PSIS-LOO left out one {settings['unit']} at a "
+        f"The seed was {study.record.seed}. WAIC and LOO left out one {settings['unit']} at a "
         f"time, {unit[settings['unit']]}. The predictive check compared the sum of the item pairs' "
         "odds ratios with its replicates."
     )

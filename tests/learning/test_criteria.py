@@ -29,11 +29,9 @@ def dump(table, path):
     table.to_numpy().T.copy().tofile(path)
 
 
-@pytest.mark.parametrize("unit", ["response", "person", "item"])
+@pytest.mark.parametrize("unit", ["response", "person"])
 def test_blocks_equal_loo_on_the_whole_array(short_fits, tmp_path, monkeypatch, unit):
-    monkeypatch.setattr(
-        criteria, "_TASK_VALUES", {"response": 400_000, "person": 20_000, "item": 2_000}[unit]
-    )
+    monkeypatch.setattr(criteria, "_TASK_VALUES", 400_000 if unit == "response" else 20_000)
     fits = {name: short_fits[name] for name in ("OSLM", "RWLLTM", "RWOSLM")}
     for name, fit in fits.items():
         dump(fit.log_lik(unit=unit), tmp_path / f"{name}.log_lik")
@@ -163,6 +161,7 @@ def test_leaving_out_an_item_agrees_with_refitting_without_it(programs, form_dat
     data = form_data if "form" in options else data
     table = quietly(pb.fit_learning, data, WEIGHTS, seed=1, **options).pointwise(unit="item")
     assert list(table["item"]) == list(WEIGHTS.index)
+    assert (table["p_loo"] > 0).all()
     for item in ("q3", "q12"):
         ours = table.set_index("item").loc[item, "elpd_loo"]
         assert ours == pytest.approx(by_refitting(data, item, options), abs=0.3)
@@ -170,13 +169,13 @@ def test_leaving_out_an_item_agrees_with_refitting_without_it(programs, form_dat
 
 @pytest.mark.parametrize("n_wrong", [0, 4, 12])
 def test_so_does_leaving_out_an_item_that_nearly_everyone_passed(programs, n_wrong):
-    effects = {"eta": [0.5, -0.4, 0.3]}
-    data = pb.simulate_learning(WEIGHTS, effects, n_people=200, residual_sd=0.6, seed=1)
-    data["q5"] = (data.drop(columns="q5").sum(axis=1).rank(method="first") > n_wrong).astype(int)
+    """The whole test is easy: a refit's draws cannot reach an item that lies ten SDs out."""
+    effects, spread = {"eta": [0.5, -0.4, 0.3]}, {"intercept": -3, "residual_sd": 1}
+    data = pb.simulate_learning(WEIGHTS, effects, n_people=200, seed=1, **spread)
+    data["q5"] = (np.arange(200) >= n_wrong).astype(int)
     fit = quietly(pb.fit_learning, data, WEIGHTS, model="LLTM", seed=1)
     ours = fit.pointwise(unit="item").set_index("item").loc["q5", "elpd_loo"]
-    # So far out, the item also sways tau, and both sides rest on the tail of its draws.
-    assert ours == pytest.approx(by_refitting(data, "q5", {"model": "LLTM"}), abs=1.5)
+    assert ours == pytest.approx(by_refitting(data, "q5", {"model": "LLTM"}), abs=0.5)
 
 
 def test_high_pareto_k_is_counted_and_traceable(programs, form_data):

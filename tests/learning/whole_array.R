@@ -13,9 +13,7 @@ for (file in Sys.glob("*.log_lik")) {
   name <- sub(".log_lik", "", file, fixed = TRUE)
   log_lik <- read(file)
   waic <- loo::waic(log_lik)
-  # An item's likelihood is so small that it would pass for a constant.
-  likelihood <- exp(if (max(log_lik) < -30) sweep(log_lik, 3, log_lik[1, 1, ]) else log_lik)
-  loos[[name]] <- fit <- loo::loo(log_lik, r_eff = loo::relative_eff(likelihood))
+  loos[[name]] <- fit <- loo::loo(log_lik, r_eff = loo::relative_eff(exp(log_lik)))
   save_table(rbind(waic$estimates, fit$estimates), paste0(name, ".totals"))
   high <- seq_len(dim(log_lik)[3]) %in% loo::pareto_k_ids(fit)
   pointwise <- cbind(waic$pointwise, fit$pointwise[, 1:4], pareto_k = fit$diagnostics$pareto_k)

@@ -136,9 +136,8 @@ def _estimated_sds(model: Model) -> list[int]:
 
 def _residual_sd(normal: Normal, prior_scale: float) -> tuple[float, float]:
     """Its posterior mean and SD."""
-    values = np.geomspace(1e-3 * min(prior_scale, 1), 10 * min(prior_scale, 2), 200)
-    log_density = normal.log_evidence(values) - (values / prior_scale) ** 2 / 2
-    weights = values * np.exp(log_density - log_density.max())
+    values, log_weights = normal.residual_sds(prior_scale)
+    weights = np.exp(log_weights)
     mean = float(np.average(values, weights=weights))
     return mean, max(float(np.average((values - mean) ** 2, weights=weights)) ** 0.5, mean / 50)
 

@@ -7,6 +7,7 @@ import numpy as np
 from pyirt_bridge.core.arrays import Floats
 from pyirt_bridge.core.storage import stored
 from pyirt_bridge.learning.model.likelihood import Model
+from pyirt_bridge.learning.model.numerics import log_sum_exp
 
 
 @dataclass(frozen=True)
@@ -92,6 +93,12 @@ class Normal:
     def mean(self, residual_sd: float) -> Floats:
         u = self.score * residual_sd**2 / (1 + self.information * residual_sd**2)
         return np.concatenate([self.centre + self.follow @ u, self.rotation @ u])
+
+    def residual_sds(self, prior_scale: float) -> tuple[Floats, Floats]:
+        """Values of the residual SD, and the logs of their posterior probabilities."""
+        values = np.geomspace(1e-3 * min(prior_scale, 1), 10 * min(prior_scale, 2), 200)
+        log_mass = self.log_evidence(values) - (values / prior_scale) ** 2 / 2 + np.log(values)
+        return values, log_mass - log_sum_exp(log_mass)
 
     def along(self, direction: Floats, residual_sds: Floats) -> tuple[Floats, Floats]:
         """The mean and variance of direction'x, at each SD."""

@@ -12,7 +12,7 @@ from pyirt_bridge.engines.tasks import Task, run, run_r
 from pyirt_bridge.learning.model.likelihood import Model
 from pyirt_bridge.learning.model.numerics import blocks
 from pyirt_bridge.learning.sampling.draws import Draws
-from pyirt_bridge.learning.tables.item_likelihood import item_log_lik
+from pyirt_bridge.learning.tables.item_prediction import item_criteria
 from pyirt_bridge.learning.tables.person_likelihood import person_log_lik
 
 UNITS = ("response", "person", "item")
@@ -26,12 +26,14 @@ def pointwise_criteria(
     model: Model, draws: Draws, unit: str, with_loo: bool, seed: int
 ) -> pd.DataFrame:
     """A row per observed response, person by person, or a row per person or item."""
+    if unit == "item":
+        return item_criteria(model, draws)
     n_draws, n_people = len(draws.chain), len(model.form)
     shared = {"n_chains": draws.n_chains, "with_loo": with_loo}
     error: Floats | float = 0.0
-    if unit != "response":
-        log_lik, error = integrated_log_lik(model, draws, unit, seed)
-        parts = blocks(log_lik.shape[1], _TASK_VALUES // n_draws)
+    if unit == "person":
+        log_lik, error = person_log_lik(model, draws, seed)
+        parts = blocks(n_people, _TASK_VALUES // n_draws)
         tasks = [Task(_of_log_lik, shared | {"log_lik": log_lik[:, part]}) for part in parts]
     else:
         tasks = [
@@ -40,15 +42,6 @@ def pointwise_criteria(
         ]
     tables = run(tasks, label="WAIC and LOO" if with_loo else "WAIC")
     return pd.concat(tables, ignore_index=True).assign(integration_error=error)
-
-
-def integrated_log_lik(
-    model: Model, draws: Draws, unit: str, seed: int
-) -> tuple[Floats, Floats | float]:
-    """Draws x people or items, and the error of integration where it can be estimated."""
-    if unit == "person":
-        return person_log_lik(model, draws, seed)
-    return item_log_lik(model, draws), np.nan
 
 
 def people_block(model: Model, draws: Draws, people: slice) -> dict[str, Any]:
