@@ -22,7 +22,7 @@ from pyirt_bridge.irt.matrices import matrices_items
 type Calls = dict[str, Callable[..., Any]]
 
 _IRT_PLOTS = "item_curves expected_score information sum_scores item_parameters flags impact"
-_LEARNING_PLOTS = "difficulty intervals ppc traces"
+_LEARNING_PLOTS = "difficulty item_difficulty intervals ppc traces"
 
 
 def irt_calls() -> Iterator[Row]:

@@ -122,7 +122,7 @@ def growth() -> list[Row]:
     """
 
     def analyse(data: pd.DataFrame, **options: Any) -> float:
-        fit = pb.fit_learning(data, WEIGHTS, chains=1, iter_warmup=100, seed=1, **options)
+        fit = pb.fit_learning(data, WEIGHTS, chains=1, iter_warmup=100, seed=1, **options | PAPER)
         for table in (fit.persons, fit.waic, fit.ppc):
             table()
         steps = fit.posterior.draws.sampler[:, SAMPLER_COLUMNS.index("n_leapfrog__")]
