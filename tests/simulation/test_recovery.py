@@ -101,15 +101,23 @@ def test_a_learning_model():
 @pytest.mark.slow
 def test_random_weights_have_their_own_truths_and_repeat():
     effects = pd.DataFrame({"eta": [0.5, -0.5], "sigma": [0.9, 0.7]}, index=["add", "turn"])
-    short = {"chains": 1, "iter_warmup": 100, "iter_sampling": 100, "ability_sd": "free"}
+    short = {"chains": 1, "iter_warmup": 100, "iter_sampling": 100}
     options = {"n": 200, "replications": 1, "seed": 1, "correlation": 0.3, "ability_sd": 1.2}
     first, second = (
         pb.recovery(effects, weights=WEIGHTS, fit_options=short, **options).tables["replications"]
         for _ in range(2)
     )
     pd.testing.assert_frame_equal(first, second)
-    assert list(first["parameter"]) == ["mu", "mu", "sigma", "sigma", "correlation", "ability_sd"]
-    np.testing.assert_allclose(first["truth"], [0.5, -0.5, 0.9, 0.7, 0.3, 1.2])
+    assert list(first["parameter"]) == [
+        "intercept",
+        "mu",
+        "mu",
+        "sigma",
+        "sigma",
+        "correlation",
+        "ability_sd",
+    ]
+    np.testing.assert_allclose(first["truth"], [0, 0.5, -0.5, 0.9, 0.7, 0.3, 1.2])
 
 
 @pytest.mark.slow
