@@ -6,10 +6,10 @@ rate misses its target.
 
 import sys
 
-from calibration import learning
+from calibration import irt, learning
 from pyirt_bridge.core.options import choice
 
-TABLES = learning.TABLES
+TABLES = irt.TABLES | learning.TABLES
 
 missed = False
 for name in [choice("table", name, TABLES) for name in sys.argv[1:] or TABLES]:

@@ -34,9 +34,30 @@ item_fit <- function(mirt, group, theta, controls) {
   )
 }
 
-person_fit <- function(mirt, group, theta) {
-  result <- mirt::personfit(group_model(unserialize(mirt), group), Theta = matrix(theta))
+# With missing answers, mirt divides the variance of outfit by all the items.
+person_fit <- function(mirt, group, theta, by_answers) {
+  mod <- group_model(unserialize(mirt), group)
+  result <- mirt::personfit(mod, Theta = matrix(theta))
+  if (by_answers) {
+    gaps <- !complete.cases(mod@Data$data)
+    result$z.outfit[gaps] <- outfit_z(mod, theta, result$outfit)[gaps]
+  }
   data.frame(mean_squares(result), zh = result$Zh)
+}
+
+# Wright and Masters' cube-root transformation, with mirt's limits on its parts.
+outfit_z <- function(mod, theta, outfit) {
+  finite <- range(theta[is.finite(theta)])
+  theta <- matrix(pmin(pmax(theta, finite[1] - 0.1), finite[2] + 0.1))
+  kurtosis <- sapply(seq_len(mod@Data$nitems), function(j) {
+    p <- mirt::probtrace(mirt::extract.item(mod, j), theta)
+    deviation <- col(p) - rowSums(col(p) * p)
+    rowSums(deviation^4 * p) / pmax(rowSums(deviation^2 * p), sqrt(1e-5))^2
+  })
+  answered <- !is.na(mod@Data$data)
+  n <- rowSums(answered)
+  q <- pmin(sqrt(abs(rowSums(kurtosis * answered) / n^2 - 1 / n)), 1.4142)
+  (outfit^(1 / 3) - 1) * 3 / q + q / 3
 }
 
 mean_squares <- function(result) {

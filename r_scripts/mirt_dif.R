@@ -3,7 +3,7 @@
 # Refits the model once for each of `tests`, a list of (item, names, release, start). `release`
 # frees the named parameters; otherwise they are made equal. Without `start` the refit is the one
 # that mirt::DIF() makes, to the last digit, but under the baseline's controls.
-refit_items <- function(mirt, tests, controls, free_groups, from_scratch) {
+refit_items <- function(mirt, tests, controls, free_groups, from_scratch, by_people) {
   mod <- unserialize(mirt)
   values <- mirt::mod2values(mod)
   values$const <- "none"
@@ -23,13 +23,14 @@ refit_items <- function(mirt, tests, controls, free_groups, from_scratch) {
     from <- if (at_maximum) stand_in(mod@Data$K, mod@Data$ngroups) else mod@Data
     pars <- if (at_maximum) override(values, test$start) else if (test$release || !from_scratch) values
     invariance <- if (free_groups && !at_maximum) c("free_means", "free_var")
-    refit <- converge(controls, at_maximum, function(...) {
+    refit <- converge(controls, at_maximum, pars, FALSE, function(pars, ...) {
       run_mirt(
         from$data, from$group, mod@Model$model, mod@Model$itemtype, invariance,
         constrain = constrain, pars = pars, large = tabulated, ...
       )
     })
-    data.frame(fit_statistics(refit), item_difference(if (test$release) refit else mod, test$item))
+    free <- if (test$release) refit else mod
+    data.frame(fit_statistics(refit), item_difference(free, test$item, by_people))
   })
 }
 
@@ -38,34 +39,27 @@ parameter_sets <- function(values, item, names) {
   lapply(names, function(name) values$parnum[item_numbers(values) == item & values$name == name])
 }
 
-# mirt::DRF()'s sDIF and uDIF for the focal group that differs most, without its second fit.
-item_difference <- function(mod, item) {
-  theta <- mod@Model$Theta
-  score <- function(g) mirt::expected.item(mirt::extract.item(mod, item, group = g), theta)
-  people <- function(g) mod@Internals$thetaPosterior[[g]]$posterior
-  sizes <- each(2:mod@Data$ngroups, function(g) {
-    difference <- score(g) - score(1)
-    weight <- proportions(people(1) + people(g))
-    data.frame(signed = sum(difference * weight), unsigned = sum(abs(difference) * weight))
-  })
+# For the focal group that differs most.
+item_difference <- function(mod, item, by_people) {
+  sizes <- each(2:mod@Data$ngroups, function(g) score_differences(mod, g, list(item), by_people))
   sizes[which.max(sizes$unsigned), ]
 }
 
-wald_items <- function(mirt, tests) {
+wald_items <- function(mirt, tests, by_people) {
   mod <- unserialize(mirt)
   values <- mirt::mod2values(mod)
-  column <- parameter_table(mod)$column
+  column <- vcov_columns(mod, values)
   each(tests, function(test) {
     contrasts <- each(parameter_sets(values, test$item, test$names), function(set) {
       unit <- diag(ncol(mod@vcov))[column[set], , drop = FALSE]
       sweep(-unit[-1, , drop = FALSE], 2, unit[1, ], "+")
     })
-    data.frame(statistic = mirt::wald(mod, contrasts)$W, item_difference(mod, test$item))
+    data.frame(statistic = mirt::wald(mod, contrasts)$W, item_difference(mod, test$item, by_people))
   })
 }
 
 # From the upper tail: anova() reports a tiny p as 0. Untestable entries still count as tests.
-chi_square_p <- function(statistic, df, adjust = "none") {
+chi_square_p <- function(statistic, df, adjust = "none", n = length(statistic)) {
   p <- pchisq(statistic, df, lower.tail = FALSE)
-  data.frame(p_value = p, p_adjusted = p.adjust(p, adjust, n = length(p)))
+  data.frame(p_value = p, p_adjusted = p.adjust(p, adjust, n = n))
 }

@@ -15,12 +15,15 @@ fit_mirt <- function(data, group, itemtype, controls, equal = integer(), free_gr
     # At the maximum every value is replaced, so mirt need not derive any from the data.
     from <- list(data = data, group = group)
     if (at_maximum) from <- stand_in(rep(2, ncol(data)), nlevels(group))
-    pars <- run_mirt(from$data, from$group, model, itemtype, invariance, pars = "values")
+    pars <- run_mirt(
+      from$data, from$group, model, itemtype, invariance, pars = "values",
+      technical = told_categories(controls$categories)
+    )
     pars <- override(pars, overrides)
-    invariance <- NULL # `pars` now carries the constraints
   }
-  mod <- converge(controls, at_maximum, function(...) {
-    run_mirt(data, group, model, itemtype, invariance, pars = pars, SE = se, ...)
+  mod <- converge(controls, at_maximum, pars, se, function(pars, ...) {
+    # A table of parameters carries the constraints itself.
+    run_mirt(data, group, model, itemtype, if (!is.data.frame(pars)) invariance, pars = pars, ...)
   })
   list(
     mirt = serialize(mod, NULL, xdr = FALSE),
@@ -38,21 +41,42 @@ run_mirt <- function(data, group, model, itemtype, invariance = NULL, ...) {
   )
 }
 
-# Runs `estimate` under the controls, with each limit on cycles in turn until it converges.
-converge <- function(controls, at_maximum, estimate) {
+# Runs `estimate(pars, ...)` under the controls, with each limit on cycles in turn until it converges.
+converge <- function(controls, at_maximum, pars, se, estimate) {
   expected <- paste(c("EM cycles terminated", if (at_maximum) "converged immediately"), collapse = "|")
-  # mirt's bookkeeping grows with the limit, and from the maximum one cycle is the rule.
-  for (cycles in c(if (at_maximum) min(10, controls$cycles), controls$cycles)) {
-    mod <- withCallingHandlers(
-      estimate(
-        quadpts = controls$nodes, TOL = controls$tolerance,
-        technical = list(NCYCLES = cycles, theta_lim = controls$range)
-      ),
+  controlled <- function(pars, SE = FALSE, TOL = controls$tolerance) {
+    technical <- c(list(NCYCLES = cycles, theta_lim = controls$range), told_categories(controls$categories))
+    withCallingHandlers(
+      estimate(pars, SE = SE, quadpts = controls$nodes, TOL = TOL, technical = technical),
       warning = function(w) if (grepl(expected, conditionMessage(w))) invokeRestart("muffleWarning")
     )
-    if (mirt::extract.mirt(mod, "converged")) break
+  }
+  # mirt's bookkeeping grows with the limit, and from the maximum one cycle is the rule.
+  for (cycles in c(if (at_maximum) min(10, controls$cycles), controls$cycles)) {
+    mod <- if (is.null(controls$priors)) {
+      controlled(pars, se)
+    } else {
+      fit_with_priors(controlled, pars, controls$priors$beta, se)
+    }
+    if (ran_away(mod, controls$steepest)) {
+      mod@OptimInfo$converged <- FALSE
+      break
+    }
+    if (mod@OptimInfo$converged) break
   }
   mod
+}
+
+ran_away <- function(mod, steepest) {
+  groups <- if (mod@Data$ngroups == 1) list(mod) else mod@ParObjects$pars
+  steep <- function(item) item@est[1] && abs(item@par[1]) > steepest
+  any(vapply(groups, function(one) any(vapply(one@ParObjects$pars[seq_len(mod@Data$nitems)], steep, NA)), NA))
+}
+
+# For responses that count from 0, and lack some of their items' categories.
+told_categories <- function(n_categories) {
+  if (is.null(n_categories)) return(list())
+  list(customK = as.integer(n_categories), mins = integer(length(n_categories)))
 }
 
 as_responses <- function(data) {
@@ -105,11 +129,9 @@ fit_statistics <- function(mod) {
 # One row a parameter. `column` is its column of vcov, where guessing is on the logit scale.
 parameter_table <- function(mod) {
   pars <- mirt::mod2values(mod)
-  sharing <- lapply(strsplit(as.character(colnames(mod@vcov)), ".", fixed = TRUE), `[`, -1)
-  column <- rep(seq_along(sharing), lengths(sharing))[match(pars$parnum, unlist(sharing))]
   data.frame(
     group = group_numbers(pars), item = item_numbers(pars), name = pars$name, value = pars$value,
-    free = pars$est, column = column
+    free = pars$est, column = vcov_columns(mod, pars)
   )
 }
 

@@ -5,10 +5,21 @@ group_model <- function(mod, group) {
   if (mod@Data$ngroups == 1) return(mod)
   mod@Data$data <- sweep(mod@Data$data, 2, mod@Data$mins)
   mod@Data$mins[] <- 0L
-  alone <- mirt::extract.group(mod, group)
+  # It also counts the parameters against one group's cells, which three items have too few of.
+  held <- mod
+  held@ParObjects$pars[[group]]@ParObjects$pars <- lapply(
+    mod@ParObjects$pars[[group]]@ParObjects$pars, function(part) {
+      part@est[] <- FALSE
+      part
+    }
+  )
+  held@Model$constrain <- list()
+  alone <- mirt::extract.group(held, group)
   # Its round trip through probabilities moves guessing in the last digit, and scores by 1e-7.
   for (j in seq_len(mod@Data$nitems)) {
-    alone@ParObjects$pars[[j]]@par <- mirt::extract.item(mod, j, group)@par
+    item <- mirt::extract.item(mod, j, group)
+    alone@ParObjects$pars[[j]]@par <- item@par
+    alone@ParObjects$pars[[j]]@est <- item@est
   }
   alone
 }
@@ -23,8 +34,20 @@ without_people <- function(mod, group) {
   group_model(mod, group)
 }
 
-scoring_model <- function(mirt, group) {
-  serialize(without_people(unserialize(mirt), group), NULL, xdr = FALSE)
+scoring_model <- function(mirt, group, items = NULL) {
+  mod <- without_people(unserialize(mirt), group)
+  serialize(if (is.null(items)) mod else only_items(mod, items), NULL, xdr = FALSE)
+}
+
+# A one-group model of some of its items.
+only_items <- function(mod, items) {
+  few <- stand_in(mod@Data$K[items], 1)
+  build <- function(...) run_mirt(few$data, few$group, 1, mod@Model$itemtype[items], ...)
+  values <- mirt::mod2values(mod)
+  pars <- build(pars = "values")
+  pars$value <- values$value[item_numbers(values) %in% c(0, items)]
+  pars$est <- FALSE
+  build(pars = pars, TOL = NaN)
 }
 
 # Never on the multigroup fit: there WLE takes each row's missing items from another row.
@@ -71,7 +94,7 @@ empirical_reliability <- function(scores) {
 }
 
 # By group and item: each category's probability, the expected score and the information.
-item_curves <- function(mirt, theta) {
+item_curves <- function(mirt, theta, lowest) {
   mod <- unserialize(mirt)
   theta <- matrix(theta)
   lapply(seq_len(mod@Data$ngroups), function(g) {
@@ -79,7 +102,7 @@ item_curves <- function(mirt, theta) {
       item <- if (mod@Data$ngroups == 1) mirt::extract.item(mod, j) else mirt::extract.item(mod, j, g)
       list(
         probability = mirt::probtrace(item, theta),
-        expected_score = mirt::expected.item(item, theta, min = mod@Data$mins[j]),
+        expected_score = mirt::expected.item(item, theta, min = lowest[j]),
         information = mirt::iteminfo(item, theta)
       )
     })

@@ -68,6 +68,9 @@ def invariance(
     fast: Annotated[
         bool, typer.Option("--fast", help="Start mirt at the maximum; its last digits may differ.")
     ] = False,
+    as_published: Annotated[
+        bool, typer.Option("--as-published", help="The paper's rules and plain mirt's numbers.")
+    ] = False,
     checkpoint: Checkpoint = None,
     force: Force = False,
     jobs: Jobs = None,
@@ -105,7 +108,7 @@ def _study_arguments(context: typer.Context) -> dict[str, Any]:
         },
         **given(context, "omitted", "n_anchors", "alpha", "step1_correction", "step2_correction"),
         **given(context, "always_test_items", "max_p", "nodes", "theta_range", "tolerance"),
-        **given(context, "max_cycles", "fast"),
+        **given(context, "max_cycles", "fast", "as_published"),
     }
 
 

@@ -34,10 +34,11 @@ class Record:
         return "\n".join(f"{name}: {value}" for name, value in vars(self).items())
 
 
-@migration("core.Record", to_format=2)
+@migration("core.Record", to_format=3)
 def _as_published(fields: dict[str, Any]) -> dict[str, Any]:
-    """Format 1 holds only the papers' own models and rules."""
-    return fields | {"settings": fields["settings"] | {"as_published": True}}
+    """What was saved without this setting has the papers' own models and rules."""
+    published = fields["settings"].get("as_published", True)
+    return fields | {"settings": fields["settings"] | {"as_published": published}}
 
 
 @stored

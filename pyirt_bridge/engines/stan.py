@@ -1,6 +1,8 @@
 """Running one chain of a Stan program. Only tasks call into it."""
 
 import tempfile
+from collections.abc import Iterator
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -44,7 +46,7 @@ def sample_chain(
             model.sample(
                 data=f"{folder}/data.json",
                 inits=f"{folder}/inits.json",
-                **vars(sampler) | {"chains": 1} | _adaptation(sampler.iter_warmup),
+                **vars(sampler) | {"chains": 1, "thin": 1} | _adaptation(sampler.iter_warmup),
                 chain_ids=[chain],
                 step_size=0.1,
                 sig_figs=_DIGITS,
@@ -57,7 +59,7 @@ def sample_chain(
                 f"Stan failed in chain {chain} of {program}: {str(error).splitlines()[0]}\n"
                 f"Its output ends:\n{console[-2000:]}"
             ) from None
-        return _read_draws(next(Path(folder).glob("*.csv")))
+        return _read_draws(next(Path(folder).glob("*.csv")), sampler.thin)
 
 
 def _adaptation(warmup: int) -> dict[str, int]:
@@ -69,10 +71,21 @@ def _adaptation(warmup: int) -> dict[str, int]:
     }
 
 
-def _read_draws(file: Path) -> Variables:
-    with file.open(encoding="utf-8") as lines:
-        header = next(line for line in lines if not line.startswith("#"))
-        table = np.loadtxt(lines, delimiter=",", dtype=np.float32, ndmin=2)
+def _read_draws(file: Path, thin: int) -> Variables:
+    """Every `thin`th draw, whose `divergent__` also counts those of the draws skipped after it."""
+    with file.open(encoding="utf-8") as text:
+        lines = (line for line in text if not line.startswith("#"))
+        header = next(lines)
+        column = header.split(",").index("divergent__")
+        divergent = []
+
+        def kept() -> Iterator[str]:
+            for block in batched(lines, thin):
+                divergent.append(sum(float(line.split(",", column + 1)[column]) for line in block))
+                yield block[0]
+
+        table = np.loadtxt(kept(), delimiter=",", dtype=np.float32, ndmin=2)
+    table[:, column] = divergent
     names = [column.partition(".")[0] for column in header.strip().split(",")]
     distinct, starts, counts = np.unique(names, return_index=True, return_counts=True)
     return {

@@ -10,10 +10,11 @@ from pyirt_bridge.core.options import as_list, between, choice
 from pyirt_bridge.engines.tasks import run
 from pyirt_bridge.irt.estimates import labelled
 from pyirt_bridge.irt.estimation import Solution
+from pyirt_bridge.irt.forms import find_forms, form_columns
 
 
 def curve_table(solution: Solution, of: str, theta: Any) -> pd.DataFrame:
-    """Curves of the whole "test", of each "item", or of each item's every "category"."""
+    """Curves of each form of the "test", of each "item", or of each item's every "category"."""
     choice("value of of=", of, ("test", "item", "category"))
     sample = solution.model.sample
     if theta is None:
@@ -21,7 +22,9 @@ def curve_table(solution: Solution, of: str, theta: Any) -> pd.DataFrame:
     theta = np.array([between("theta", x, -100, 100) for x in as_list(theta)])
     if not len(theta):
         raise DataError("theta= is empty; give at least one value.")
-    found = run([solution.task("item_curves", theta=theta)], label="Curves")[0]
+    found = run([solution.task("item_curves", theta=theta, lowest=sample.lowest)], label="Curves")[
+        0
+    ]
     groups = [found[sample.mirt_numbers[g] - 1] for g in range(len(sample.groups))]
     if of == "category":
         return _categories(solution, groups, theta)
@@ -30,11 +33,16 @@ def curve_table(solution: Solution, of: str, theta: Any) -> pd.DataFrame:
         for name in ("expected_score", "information")
     }
     if of == "test":
-        values = {name: by_item.sum(axis=1, keepdims=True) for name, by_item in values.items()}
-    group, item, point = np.indices(values["information"].shape).reshape(3, -1)
-    table = pd.DataFrame({"group": labelled(sample.groups, group), "theta": theta[point]})
-    if of == "item":
-        table.insert(1, "item", labelled(sample.items, item))
+        forms = find_forms(solution.model)
+        values = {
+            name: np.array([by_item[form.group, form.items].sum(axis=0) for form in forms])
+            for name, by_item in values.items()
+        }
+        table = form_columns(sample, forms, len(theta)).assign(theta=np.tile(theta, len(forms)))
+    else:
+        group, item, point = np.indices(values["information"].shape).reshape(3, -1)
+        labels = {"group": labelled(sample.groups, group), "item": labelled(sample.items, item)}
+        table = pd.DataFrame(labels).assign(theta=theta[point])
     table = table.assign(**{name: value.ravel() for name, value in values.items()})
     return table.assign(std_error=table["information"] ** -0.5)
 

@@ -2,15 +2,28 @@
 
 import dataclasses
 import warnings
+from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
 
 from pyirt_bridge.core.errors import DataError, PyirtWarning
-from pyirt_bridge.core.options import between, choice, flag, positions, public
-from pyirt_bridge.irt.estimation import solve
+from pyirt_bridge.core.options import between, choice, flag, listing, positions, public
+from pyirt_bridge.engines.tools import PACKAGE
+from pyirt_bridge.irt.categories import merge_unused
+from pyirt_bridge.irt.estimation import Solution, solve
 from pyirt_bridge.irt.fit import IrtFit
-from pyirt_bridge.irt.item_tests import item_tests, testable_names, with_fast
+from pyirt_bridge.irt.item_tests import (
+    CORRECTIONS,
+    PARAMETERS,
+    item_tests,
+    require_converged,
+    require_testable,
+    testable_names,
+    with_fast,
+)
+from pyirt_bridge.irt.link import DEFAULT_ANCHORS, find_link
+from pyirt_bridge.irt.model import Model
 
 
 @public
@@ -28,10 +41,11 @@ def dif(
 ) -> pd.DataFrame:
     """Test whether each item works alike in all groups.
 
-    A fully invariant fit has one item at a time released; any other has each of its free items
-    constrained in turn. `anchors` first refits with only those items equal, which a configural
-    fit needs unless `unlinked=True`. `parameters` is "all", "slope" or "intercept", and `test`
-    is "lr" or "wald". `fast` is the fit's own setting unless given.
+    A fully invariant fit has one item at a time released, unless bias that runs one way has
+    shifted its scale: then the items are tested against anchors from the robust link. Any other fit
+    has each of its free items constrained in turn. `anchors` first refits with only those items
+    equal, which a configural fit needs unless `unlinked=True`. `parameters` is "all", "slope" or
+    "intercept", and `test` is "lr" or "wald". `fast` is the fit's own setting unless given.
     """
     if not isinstance(fit, IrtFit) or len(fit._solution.model.sample.groups) < 2:
         raise DataError("dif() takes a fit of several groups: use pb.fit_irt(data, group=...).")
@@ -48,15 +62,61 @@ def dif(
             "A configural fit has no common scale, so a difference in ability would look like "
             "bias. Pass anchors=, or unlinked=True if the groups are known to be equally able."
         )
+    choice("test", test, ("lr", "wald"))
+    choice("correction", correction, CORRECTIONS)
+    choice("value of parameters=", parameters, PARAMETERS)
     tested = positions("item", items, labels)
-    if anchors is not None:
-        solution = solve(model, standard_errors=choice("test", test, ("lr", "wald")) == "wald")
-        for note in [*solution.problems(), *solution.safeguards()]:
-            warnings.warn(note, PyirtWarning, stacklevel=3)
     if items is None:
         estimated = [j for j in range(len(labels)) if j not in model.fixed]
         tested = [j for j in estimated if j not in model.equal] or estimated
         tested = [j for j in tested if testable_names(solution, j, parameters)] or tested
-    return item_tests(
+    if not model.as_published:
+        apart = set(range(len(labels))).difference(model.equal).union(tested)
+        merged = merge_unused(model.sample, sorted(apart - set(model.fixed)))
+        _warn(note for note in merged.notes() if note not in model.sample.notes())
+        model = dataclasses.replace(model, sample=merged)
+    if anchors is not None or model.sample is not solution.model.sample:
+        solution = _refit(model, test)
+    if len(model.equal) == len(labels) and test == "lr" and not model.as_published:
+        solution = _on_a_sound_scale(solution, tested, parameters)
+    table = item_tests(
         solution, tested, alpha=alpha, correction=correction, parameters=parameters, test=test
     )
+    on_anchors = len(solution.model.equal) < len(labels)
+    return table.assign(anchor=on_anchors & table["scheme"].eq("drop"))
+
+
+def _on_a_sound_scale(constrained: Solution, tested: list[int], parameters: str) -> Solution:
+    """The fully invariant fit or, if the link contradicts it, one with the link's anchors."""
+    require_converged(constrained)
+    for item in tested:
+        require_testable(constrained, item, parameters)
+    link, model = find_link(constrained), constrained.model
+    if link is None or (link.supports_all_equal() and not link.rivals):
+        return constrained
+    anchors = link.ranked()[:DEFAULT_ANCHORS]
+    if not link.is_clear or len(anchors) < 2:
+        _warn([f"{link.doubt()} The tests are mirt's, and take bias to cancel over the items."])
+        return constrained
+    _warn(
+        [
+            "Bias runs one way here, which shifts a fully invariant fit's scale and makes clean "
+            f"items look biased. The items were tested against the anchors "
+            f"{listing(model.sample.items[j] for j in anchors)} instead, the steepest of the "
+            f"{len(link.agreeing)} that agree on a link."
+        ]
+    )
+    # An item that some group cannot estimate has to stay equal.
+    equal = set(model.equal).difference(link.items.tolist()).union(anchors)
+    return _refit(dataclasses.replace(model, equal=tuple(sorted(equal))), "lr")
+
+
+def _refit(model: Model, test: str) -> Solution:
+    solution = solve(model, standard_errors=test == "wald")
+    _warn([*solution.problems(), *solution.safeguards()])
+    return solution
+
+
+def _warn(notes: Iterable[str]) -> None:
+    for note in notes:
+        warnings.warn(note, PyirtWarning, skip_file_prefixes=(str(PACKAGE),))

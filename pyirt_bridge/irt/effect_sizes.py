@@ -11,6 +11,7 @@ from pyirt_bridge.core.errors import DataError
 from pyirt_bridge.engines.tasks import run
 from pyirt_bridge.irt.estimates import labelled
 from pyirt_bridge.irt.estimation import Solution
+from pyirt_bridge.irt.forms import Form, find_forms, form_columns
 
 
 def require_linked_groups(solution: Solution) -> None:
@@ -22,23 +23,32 @@ def require_linked_groups(solution: Solution) -> None:
 
 
 def effect_size_table(solution: Solution, scores: Floats, of: str) -> pd.DataFrame:
-    """Each focal group less the reference, by "item" or for the whole "test"."""
-    sample, by_item = solution.model.sample, of == "item"
-    focal, tasks = sample.mirt_order[1:], []
-    for g in focal:
-        shared = {"focal": sample.mirt_numbers[g], "by_item": by_item}
-        task = partial(solution.task, **shared, controls=solution.model.controls.for_r())
+    """Each focal group less the reference, by "item" or for each of its forms of the "test"."""
+    model, sample, by_item = solution.model, solution.model.sample, of == "item"
+    everything = np.arange(len(sample.items))
+    forms = [Form(g, "", everything, sample.rows(g)) for g in sample.mirt_order[1:]]
+    if not by_item:
+        forms = [form for form in find_forms(model) if form.group != sample.reference]
+    tasks = []
+    for form in forms:
+        task = partial(
+            solution.task,
+            focal=sample.mirt_numbers[form.group],
+            form=None if by_item else form.items + 1,
+            controls=model.controls.for_r(),
+        )
         tasks += [
-            task("model_differences"),
-            task("sample_differences", theta=scores[sample.rows(g), 0]),
+            task("model_differences", by_people=model.mends_gaps),
+            task("sample_differences", theta=scores[sample.rows(form.group), 0]),
         ]
-    numbers = np.arange(len(sample.items)) + 1 if by_item else np.array([0])
+    numbers = everything + 1 if by_item else np.array([0])
     found = [
-        model.merge(in_sample).set_index("item").reindex(numbers, fill_value=0.0)
-        for model, in_sample in batched(run(tasks, label="Effect sizes"), 2)
+        in_model.merge(in_sample).set_index("item").reindex(numbers, fill_value=0.0)
+        for in_model, in_sample in batched(run(tasks, label="Effect sizes"), 2)
     ]
-    table: pd.DataFrame = pd.concat(found, ignore_index=True)
-    table.insert(0, "group", labelled(sample.groups, np.repeat(focal, len(numbers))))
+    labels = form_columns(sample, forms, len(numbers))
     if by_item:
-        table.insert(1, "item", labelled(sample.items, np.tile(numbers - 1, len(focal))))
-    return table.assign(converged=solution.converged)
+        items = labelled(sample.items, np.tile(everything, len(forms)))
+        labels = labels[["group"]].assign(item=items)
+    sizes: pd.DataFrame = pd.concat(found, ignore_index=True)
+    return labels.join(sizes).assign(converged=solution.converged)

@@ -10,6 +10,7 @@ import pandas as pd
 from pyirt_bridge.core.arrays import Floats
 from pyirt_bridge.core.options import between
 from pyirt_bridge.engines.tasks import run
+from pyirt_bridge.irt.categories import as_text
 from pyirt_bridge.irt.estimation import Solution
 from pyirt_bridge.irt.item_types import logistic, our_name
 from pyirt_bridge.irt.model import MEAN, VARIANCE
@@ -74,6 +75,7 @@ def item_table(solution: Solution, classical: bool, level: float) -> pd.DataFram
             "conf_high": high,
             "status": rows["status"].to_numpy(),
             "converged": solution.converged,
+            "categories": [as_text(sample.categories_of(j)) for j in rows["item"]],
         }
     )
 

@@ -13,7 +13,14 @@ from pyirt_bridge.core.storage import stored
 from pyirt_bridge.engines.r_session import call_r
 from pyirt_bridge.engines.tasks import Task, r_task, run
 from pyirt_bridge.engines.versions import r_versions, require_mirt
-from pyirt_bridge.irt.controls import MIRT_CYCLES, MOST_CYCLES, OFF_GRID_LIMIT, Controls
+from pyirt_bridge.irt.controls import (
+    LEAST_VARIANCE,
+    MIRT_CYCLES,
+    MOST_CYCLES,
+    OFF_GRID_LIMIT,
+    STEEPEST,
+    Controls,
+)
 from pyirt_bridge.irt.maximum import Likelihood
 from pyirt_bridge.irt.model import MEAN, VARIANCE, Model
 from pyirt_bridge.irt.sample import for_mirt
@@ -61,12 +68,37 @@ class Solution:
         if controls.fast and not self.started_at_maximum:
             reason = "found no finite maximum" if self.model.fast_applies else _FAST_COVERS
             changed.append(f"mirt started as usual, since fast=True {reason}.")
+        if not self.model.direction.follows_total:
+            changed.append(
+                "The slopes started in one direction for all groups, which mirt's own start leaves "
+                "to chance here: that of any known slopes, else of most items, else of the first."
+            )
         return changed
+
+    @property
+    def runaway(self) -> pd.DataFrame:
+        """The rows of `parameters` that hold a slope with no finite estimate."""
+        rows = _at_boundary(self.model, self.parameters)
+        return rows[rows["name"] != VARIANCE]
 
     def problems(self) -> list[str]:
         """Reasons not to trust the estimates."""
-        found = []
-        if not self.converged:
+        sample, found = self.model.sample, []
+        boundary = _at_boundary(self.model, self.parameters)
+        if len(steep := boundary[boundary["name"] != VARIANCE]):
+            found.append(
+                f"The fit did NOT converge: the slope of "
+                f"{listing(sample.items[j] for j in steep['item'].unique())} ran away, to "
+                f"{steep['value'].abs().max():.1f}. If items are parts of one task, keep one or "
+                'join them; in a small sample, set priors={"slope": ("lognormal", 0, 0.5)}.'
+            )
+        if len(flat := boundary[boundary["name"] == VARIANCE]):
+            found.append(
+                f"The fit did NOT converge: the variance of group "
+                f"{listing(sample.groups[g] for g in flat['group'])} is at its boundary of zero, "
+                "so the items measure nothing in common there. Check the scoring key."
+            )
+        if not self.converged and not found:
             found.append(
                 f"The fit did NOT converge in {self.statistics['cycles']:.0f} cycles. Look for "
                 "extreme estimates in items(), then set priors= or raise max_cycles=."
@@ -125,6 +157,9 @@ def _estimate(model: Model, standard_errors: bool) -> tuple[Controls, dict[str, 
         fields = _estimate_once(model, standard_errors, limits[0])
         if wider := model.controls.widened(_distributions(fields["parameters"])):
             model = dataclasses.replace(model, controls=wider)
+        elif len(_at_boundary(model, fields["parameters"])):
+            fields["statistics"]["converged"] = 0.0
+            return model.controls, fields
         elif fields["statistics"]["converged"] or len(limits) == 1:
             return model.controls, fields
         else:
@@ -135,14 +170,18 @@ def _estimate_once(model: Model, standard_errors: bool, cycles: int) -> dict[str
     sample, layout = model.sample, model.layout
     start = None
     if model.controls.fast and model.fast_applies:
-        start = Likelihood(model, layout).maximum(layout)
-    given = layout.dropna(subset="value") if start is None and model.fixed else start
+        start = Likelihood(model, model.directed_layout()).maximum(layout)
+    given = start
+    if start is None and not model.direction.follows_total:
+        given = model.directed_layout().dropna(subset="value")
+    elif start is None and model.fixed:
+        given = layout.dropna(subset="value")
     answer = call_r(
         "fit_mirt",
-        data=for_mirt(sample.scored[sample.used]),
+        data=for_mirt(model.responses()),
         group=sample.mirt_numbers[sample.membership[sample.used]],
         itemtype=sample.item_types,
-        controls=model.controls.for_r() | {"cycles": cycles},
+        controls=model.controls_for_r() | {"cycles": cycles},
         equal=np.array(model.equal, dtype=int) + 1,
         free_groups=model.frees_groups,
         priors=model.prior_rows(),
@@ -166,6 +205,16 @@ def _estimate_once(model: Model, standard_errors: bool, cycles: int) -> dict[str
         "statistics": statistics,
         "started_at_maximum": start is not None,
     }
+
+
+def _at_boundary(model: Model, parameters: pd.DataFrame) -> pd.DataFrame:
+    """Estimates on their way to infinity or to zero, where mirt stops and reports convergence."""
+    name, value, unknown = (parameters[c].to_numpy() for c in ("name", "value", "unknown"))
+    steep = (name == "a1") & (np.abs(value) > STEEPEST)
+    flat = (name == VARIANCE) & (value < LEAST_VARIANCE)
+    return parameters.iloc[
+        np.flatnonzero((steep | flat) & (unknown >= 0) & (not model.as_published))
+    ]
 
 
 def _distributions(parameters: pd.DataFrame) -> list[tuple[float, float]]:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from pyirt_bridge.core.arrays import Floats
 from pyirt_bridge.core.errors import DataError, PyirtWarning
-from pyirt_bridge.core.options import as_list, choice, flag, positions, public
+from pyirt_bridge.core.options import as_list, choice, flag, listing, positions, public
 from pyirt_bridge.core.result import Record, Result, Section
 from pyirt_bridge.core.storage import stored
 from pyirt_bridge.data.remarks import reading_notes
@@ -16,17 +16,21 @@ from pyirt_bridge.data.responses import as_frame
 from pyirt_bridge.engines.r_session import unserialize_in_user_session
 from pyirt_bridge.engines.versions import versions
 from pyirt_bridge.irt import estimates, residuals, scores
+from pyirt_bridge.irt.categories import describe_categories, merge_unused
+from pyirt_bridge.irt.coding import make_sample
 from pyirt_bridge.irt.controls import make_controls
 from pyirt_bridge.irt.curves import curve_table
+from pyirt_bridge.irt.dependence import dependence_table
 from pyirt_bridge.irt.effect_sizes import effect_size_table, require_linked_groups
 from pyirt_bridge.irt.estimation import Solution, solve
+from pyirt_bridge.irt.forms import form_notes, form_table
 from pyirt_bridge.irt.item_types import ItemModel
-from pyirt_bridge.irt.known_items import fixed_values
+from pyirt_bridge.irt.known_items import Bank
 from pyirt_bridge.irt.m2 import m2_table
 from pyirt_bridge.irt.model import Model, Priors, check_priors
 from pyirt_bridge.irt.reliability import reliability_table
 from pyirt_bridge.irt.respondents import respondents
-from pyirt_bridge.irt.sample import EVERYONE, Sample, make_sample
+from pyirt_bridge.irt.sample import EVERYONE, Sample
 
 
 @stored
@@ -52,12 +56,12 @@ class IrtFit(Result):
 
     @public
     def m2(self, *, statistic: str | None = None, level: float = 0.95) -> pd.DataFrame:
-        """M2, RMSEA and each group's SRMSR. For ordinal items `statistic` is "M2*" or "C2"."""
+        """M2, RMSEA, each group's SRMSR and verdict. An ordinal `statistic` is "M2*" or "C2"."""
         return m2_table(self._solution, statistic, level)
 
     @public
     def reliability(self, *, level: float = 0.95) -> pd.DataFrame:
-        """Test, marginal and empirical reliability in each group."""
+        """Test, marginal and empirical reliability of each group's forms."""
         return reliability_table(self._solution, self._scores(), level)
 
     @public
@@ -66,9 +70,19 @@ class IrtFit(Result):
         probability of each "category"."""
         return curve_table(self._solution, of, theta)
 
+    def forms(self) -> pd.DataFrame:
+        """The items of each form that a group took."""
+        return form_table(self._solution.model)
+
     @public
-    def scores(self, data: Any = None, *, method: str = "EAP") -> pd.DataFrame:
-        """Ability by "EAP", "MAP", "WLE" or "ML": of the fitted people, or of those in `data`."""
+    def scores(
+        self, data: Any = None, *, method: str = "EAP", unlinked: bool = False
+    ) -> pd.DataFrame:
+        """Ability by "EAP", "MAP", "WLE" or "ML": of the fitted people, or of those in `data`.
+
+        A configural fit needs `unlinked=True`, since each group then has its own scale.
+        """
+        self._require_one_scale(unlinked)
         sample = respondents(self._solution.model.sample, data)
         found = (
             self._scores(method)
@@ -78,18 +92,21 @@ class IrtFit(Result):
         return scores.score_table(self._solution, sample, found)
 
     def sum_scores(self) -> pd.DataFrame:
-        """The ability that goes with each total score."""
+        """The ability that goes with each total score on each form."""
         return scores.sum_score_table(self._solution)
 
     @public
-    def plausible_values(self, data: Any = None, *, seed: int, draws: int = 5) -> pd.DataFrame:
+    def plausible_values(
+        self, data: Any = None, *, seed: int, draws: int = 5, unlinked: bool = False
+    ) -> pd.DataFrame:
         """Draws from each person's posterior, in mirt's normal approximation."""
+        self._require_one_scale(unlinked)
         sample = respondents(self._solution.model.sample, data)
         return scores.plausible_value_table(self._solution, sample, draws, seed)
 
     @public
     def item_fit(self, *, method: str = "EAP") -> pd.DataFrame:
-        """S-X2, and infit and outfit at the scores of `method`."""
+        """S-X2, RMSD, and infit and outfit at the scores of `method`."""
         return residuals.item_fit_table(self._solution, self._scores(method))
 
     @public
@@ -98,8 +115,8 @@ class IrtFit(Result):
         return residuals.person_fit_table(self._solution, self._scores(method))
 
     def local_dependence(self) -> pd.DataFrame:
-        """Yen's Q3 for each pair of items."""
-        return residuals.q3_table(self._solution, self._scores())
+        """Yen's Q3 and a score test for each pair of items."""
+        return dependence_table(self._solution, self._scores())
 
     @public
     def effect_sizes(self, *, of: str = "item") -> pd.DataFrame:
@@ -114,6 +131,17 @@ class IrtFit(Result):
         There the items are I1, I2, ... in order, and the groups G1 (the reference), G2, ...
         """
         return unserialize_in_user_session(self._solution.mirt)
+
+    def _require_one_scale(self, unlinked: bool) -> None:
+        model = self._solution.model
+        if flag("unlinked", unlinked) and not model.has_several_scales:
+            raise DataError("unlinked=True applies only to a configural fit of several groups.")
+        if model.has_several_scales and not (unlinked or model.as_published):
+            raise DataError(
+                "A configural fit has no common scale, so every group's scores would average 0. "
+                "Fit with anchor items in invariance=, or pass unlinked=True to compare people "
+                "within their groups only."
+            )
 
     def _scores(self, method: str = "EAP") -> Floats:
         choice("method", method, scores.METHODS)
@@ -135,6 +163,14 @@ class IrtFit(Result):
     def _sections(self) -> Iterable[Section]:
         yield "Fit", self.fit_stats()[["log_lik", "n_parameters", "aic", "bic", "converged"]]
         yield "Groups", self.groups()[["group", "n", "mean", "variance"]]
+        model = self._solution.model
+        if model.has_several_scales:
+            yield "The groups are not linked: each has its own scale, with a mean of 0."
+        if model.fixed:
+            fixed = listing((model.sample.items[j] for j in model.fixed), len(model.fixed))
+            yield f"Fixed items ({len(model.fixed)} of {len(model.sample.items)}): {fixed}."
+        if categories := describe_categories(model.sample):
+            yield categories
         rows = self.items()
         free = rows["status"].eq("free").groupby(rows["item"], sort=False).transform("any")
         rows["group"] = rows["group"].astype(object).where(free, EVERYONE)
@@ -161,6 +197,8 @@ def as_fit(
         *solution.suspect_keys(),
         *read,
         *sample.notes(),
+        *form_notes(model),
+        *model.corrections(),
     )
     record = Record(settings=settings, versions=software, notes=notes, call=call)
     return IrtFit(record=record, _solution=solution)
@@ -182,6 +220,7 @@ def describe(model: Model) -> dict[str, Any]:
         "tolerance": controls.tolerance,
         "max_cycles": controls.max_cycles,
         "fast": controls.fast,
+        "as_published": model.as_published,
     }
 
 
@@ -205,14 +244,16 @@ def fit_irt(
     tolerance: float = 1e-4,
     max_cycles: int | None = None,
     fast: bool = False,
+    as_published: bool = False,
 ) -> IrtFit:
     """Fit a unidimensional item response model with mirt, to one group or several.
 
     `model` is "Rasch", "2PL", "3PL", "graded" or "gpcm", or a dict with one for each item.
     `invariance` is "configural", "full", or a list of the items that are equal across groups.
-    `fixed` takes an earlier fit's `items()`, and puts this one on its scale. docs/irt.md
-    describes every option.
+    `fixed` takes an earlier fit's `items()`, and puts this one on its scale. `as_published` gives
+    plain mirt's numbers where they are wrong too. docs/irt.md describes every option.
     """
+    bank = None if fixed is None else Bank(fixed)
     sample = make_sample(
         as_frame(data),
         model=model,
@@ -222,14 +263,19 @@ def fit_irt(
         omitted=omitted,
         missing=missing,
         not_presented=not_presented,
+        bank=bank,
     )
-    known = fixed_values(fixed, sample)
+    known = bank.values_for(sample) if bank else {}
+    equal = tuple(j for j in _equal_items(invariance, sample) if j not in known)
+    if not flag("as_published", as_published) and len(sample.groups) > 1:
+        sample = merge_unused(sample, sorted(set(range(len(sample.items))) - {*equal, *known}))
     specified = Model(
         sample=sample,
         controls=make_controls(nodes, theta_range, tolerance, max_cycles, fast),
-        equal=tuple(j for j in _equal_items(invariance, sample) if j not in known),
+        equal=equal,
         fixed=known,
         priors=check_priors(priors, sample),
+        as_published=as_published,
     )
     flag("standard_errors", standard_errors)
     solution = solve(specified, standard_errors=standard_errors)

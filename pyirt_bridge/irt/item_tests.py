@@ -22,6 +22,7 @@ from pyirt_bridge.irt.model import number_unknowns
 from pyirt_bridge.irt.screening import first_gap, require_link
 
 CORRECTIONS = ("none", "bonferroni", "holm", "hochberg", "hommel", "BH", "BY")
+PARAMETERS = ("all", "slope", "intercept")
 # A refit from the maximum is so quick that sending it the baseline would dominate.
 _FAST_BATCH = 15
 
@@ -34,13 +35,16 @@ def item_tests(
     correction: str,
     parameters: str = "all",
     test: str = "lr",
+    family: int | None = None,
 ) -> pd.DataFrame:
-    """Release each of `items` that the fit holds equal, and constrain each that it leaves free."""
+    """Release each of `items` that the fit holds equal, and constrain each that it leaves free.
+
+    The correction is for `family` tests, if that is more than these.
+    """
     model, sample = solution.model, solution.model.sample
     choice("correction", correction, CORRECTIONS)
-    choice("value of parameters=", parameters, ("all", "slope", "intercept"))
-    if not solution.converged:
-        raise DataError(f"No test can rest on this fit. {solution.problems()[0]}")
+    choice("value of parameters=", parameters, PARAMETERS)
+    require_converged(solution)
     tests = [_plan(solution, j, parameters) for j in items]
     df = np.array([len(t["names"]) * (len(sample.groups) - 1) for t in tests], dtype=int)
     release = np.array([t["release"] for t in tests], dtype=bool)
@@ -56,7 +60,7 @@ def item_tests(
         found["statistic"] = 2 * direction * (found["log_lik"] - solution.statistics["log_lik"])
     converged = found["converged"].to_numpy(dtype=bool)
     statistic = np.where(converged, found["statistic"], np.nan)
-    p = run_r("chi_square_p", statistic=statistic, df=df, adjust=correction)
+    p = run_r("chi_square_p", statistic=statistic, df=df, adjust=correction, n=family or len(df))
     comparable = converged & model.linked
     return pd.DataFrame(
         {
@@ -72,6 +76,11 @@ def item_tests(
             "converged": converged,
         }
     )
+
+
+def require_converged(solution: Solution, name: str = "this fit") -> None:
+    if not solution.converged:
+        raise DataError(f"No test can rest on {name}. {solution.problems()[0]}")
 
 
 def testable_names(solution: Solution, item: int, parameters: str) -> list[str]:
@@ -105,16 +114,19 @@ def _wald(solution: Solution, tests: list[dict[str, Any]]) -> pd.DataFrame:
         )
     if np.isnan(solution.vcov).any():
         raise DataError('A Wald test needs standard errors, and this fit has none. Use test="lr".')
-    found: pd.DataFrame = run([solution.task("wald_items", tests=tests)], label="Wald tests")[0]
+    task = solution.task("wald_items", tests=tests, by_people=solution.model.mends_gaps)
+    found: pd.DataFrame = run([task], label="Wald tests")[0]
     return found.assign(converged=True)
 
 
 def _refits(solution: Solution, tests: list[dict[str, Any]]) -> pd.DataFrame:
     model = solution.model
+    beta_prior = (model.mended_priors or {}).get("beta")
     settings = {
-        "controls": model.controls.for_r(),
+        "controls": model.controls_for_r(),
         "free_groups": model.frees_groups,
-        "from_scratch": not model.fixed,
+        "from_scratch": not model.fixed and model.direction.follows_total and not beta_prior,
+        "by_people": model.mends_gaps,
     }
     if model.controls.fast and model.fast_applies:
         size = min(_FAST_BATCH, math.ceil(len(tests) / usable_cores()))

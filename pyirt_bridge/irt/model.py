@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pyirt_bridge.core.arrays import Floats
 from pyirt_bridge.core.errors import DataError
 from pyirt_bridge.core.options import as_list, between, choice
 from pyirt_bridge.core.storage import stored
-from pyirt_bridge.irt.controls import Controls
+from pyirt_bridge.irt.controls import STEEPEST, Controls
+from pyirt_bridge.irt.direction import Direction, find_direction
 from pyirt_bridge.irt.item_types import kind, parameter_names
 from pyirt_bridge.irt.sample import Sample
 
@@ -21,6 +23,15 @@ MEAN, VARIANCE = "MEAN_1", "COV_11"
 
 type Priors = Mapping[str, tuple[str, float, float]]
 
+_FLAT_START = 0.25
+_GAPS = (
+    "With missing answers, M2, RMSEA, SRMSR, a person's outfit z and the signed and unsigned "
+    "differences are corrected, and so are not plain mirt's."
+)
+_PRIOR_NOTES = {
+    "beta": "The estimates are the mode under the beta prior, which plain mirt misses.",
+    "lognormal": "Standard errors use the lognormal prior's true curvature, unlike plain mirt's.",
+}
 _DISTRIBUTIONS = {
     "slope": {"normal": "norm", "lognormal": "lnorm"},
     "intercept": {"normal": "norm"},
@@ -37,11 +48,17 @@ class Model:
     fixed: dict[int, dict[str, float]] = field(default_factory=dict)
     """Known values, by item position and mirt's parameter name."""
     priors: dict[str, tuple[str, float, float]] = field(default_factory=dict)
+    as_published: bool = False
+    """Plain mirt's numbers and the paper's rules, faults included."""
 
     @property
     def linked(self) -> bool:
         """Whether the groups share one scale."""
         return bool(self.equal or self.fixed)
+
+    @property
+    def has_several_scales(self) -> bool:
+        return len(self.sample.groups) > 1 and not self.linked
 
     @property
     def frees_groups(self) -> bool:
@@ -77,6 +94,68 @@ class Model:
     @property
     def fast_applies(self) -> bool:
         return set(self.sample.item_types) <= {"Rasch", "2PL"} and not self.priors
+
+    @cached_property
+    def direction(self) -> Direction:
+        sample = self.sample
+        family, centre, _ = self.priors.get("slope", ("", 1.0, 1.0))
+        if self.as_published or family == "lognormal":
+            return Direction(np.ones(len(sample.items)), follows_total=True)
+        slopes = self.layout.query("group == 0 and name == 'a1'")["value"].fillna(0).to_numpy()
+        found = find_direction(sample, slopes)
+        if centre >= _FLAT_START:
+            return found
+        # mirt starts at a normal prior's mean, and zero is a saddle.
+        turned = centre < 0 and not slopes.any()
+        return Direction(-found.signs if turned else found.signs, follows_total=False)
+
+    def directed_layout(self) -> pd.DataFrame:
+        """The layout, with starting values for the estimated slopes."""
+        layout = self.layout
+        slopes = (layout["name"] == "a1") & (layout["unknown"] >= 0)
+        return layout.assign(
+            value=layout["value"].mask(slopes, self.direction.signs[layout["item"]])
+        )
+
+    @property
+    def mended_priors(self) -> dict[str, Any] | None:
+        """What `fit_with_priors` in R needs; None where mirt's own treatment serves."""
+        families = {prior[0]: prior[1:] for prior in self.priors.values()}
+        if self.as_published or not {"beta", "lognormal"} & set(families):
+            return None
+        return {"beta": families.get("beta")}
+
+    @property
+    def mends_gaps(self) -> bool:
+        """Whether statistics that mirt gets wrong with missing answers are computed otherwise."""
+        return self.sample.has_gaps and not self.as_published
+
+    def corrections(self) -> list[str]:
+        """Notes on the numbers that differ from plain mirt's because of the data or the priors."""
+        families = {prior[0] for prior in self.priors.values()} if self.mended_priors else ()
+        return [
+            *[_GAPS] * self.mends_gaps,
+            *(note for family, note in _PRIOR_NOTES.items() if family in families),
+        ]
+
+    @property
+    def lacks_categories(self) -> bool:
+        """Whether a fixed item has a category that nobody chose, so mirt must be told of it."""
+        used = (self.sample.category_counts.sum(axis=0) > 0).sum(axis=1) if self.fixed else None
+        return used is not None and bool((used < self.sample.n_categories).any())
+
+    def responses(self) -> Floats:
+        """The responses that mirt gets. Where it is told the categories, they count from 0."""
+        sample = self.sample
+        return sample.scored[sample.used] - sample.lowest * self.lacks_categories
+
+    def controls_for_r(self) -> dict[str, Any]:
+        """For a fit or a refit."""
+        return self.controls.for_r() | {
+            "categories": self.sample.n_categories if self.lacks_categories else None,
+            "steepest": np.inf if self.as_published else STEEPEST,
+            "priors": self.mended_priors,
+        }
 
     def prior_rows(self) -> pd.DataFrame | None:
         """A row for each estimated item parameter that has a prior, as the R scripts take them."""

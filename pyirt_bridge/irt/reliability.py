@@ -10,8 +10,9 @@ import pandas as pd
 
 from pyirt_bridge.core.arrays import Floats
 from pyirt_bridge.engines.tasks import r_task, run
-from pyirt_bridge.irt.estimates import covariance, delta_method, labelled, wald_interval
+from pyirt_bridge.irt.estimates import covariance, delta_method, wald_interval
 from pyirt_bridge.irt.estimation import Solution
+from pyirt_bridge.irt.forms import NO_FORM, Form, find_forms, form_columns
 from pyirt_bridge.irt.item_types import response_function
 
 _Z = np.linspace(-8, 8, 321)
@@ -19,31 +20,29 @@ _WEIGHTS = np.exp(-(_Z**2) / 2) / np.exp(-(_Z**2) / 2).sum()
 
 
 def reliability_table(solution: Solution, scores: Floats, level: float) -> pd.DataFrame:
-    sample = solution.model.sample
-    groups = range(len(sample.groups))
-    tasks = [r_task("empirical_reliability", scores=scores[sample.rows(g)]) for g in groups]
+    forms = find_forms(solution.model)
+    tasks = [r_task("empirical_reliability", scores=scores[form.rows]) for form in forms]
     empirical = np.concatenate(run(tasks, label="Reliability"))
-    estimates, errors = np.array([model_reliability(solution, g) for g in groups]).swapaxes(0, 1)
+    estimates, errors = np.array([model_reliability(solution, f) for f in forms]).swapaxes(0, 1)
     estimate = np.column_stack([estimates, empirical]).ravel()
-    error = np.column_stack([errors, np.full(len(groups), np.nan)]).ravel()
+    error = np.column_stack([errors, np.full(len(forms), np.nan)]).ravel()
     low, high = wald_interval(estimate, error, level)
-    return pd.DataFrame(
-        {
-            "group": labelled(sample.groups, np.repeat(groups, 3)),
-            "coefficient": ["test", "marginal", "empirical"] * len(groups),
-            "estimate": estimate,
-            "std_error": error,
-            "conf_low": low,
-            "conf_high": high,
-            "converged": solution.converged,
-        }
+    return form_columns(solution.model.sample, forms, 3).assign(
+        coefficient=["test", "marginal", "empirical"] * len(forms),
+        estimate=estimate,
+        std_error=error,
+        conf_low=low,
+        conf_high=high,
+        converged=solution.converged,
     )
 
 
-def model_reliability(solution: Solution, group: int) -> tuple[Floats, Floats]:
-    """Test and marginal reliability, and their standard errors, on the items the group took."""
-    sample = solution.model.sample
-    taken = np.flatnonzero(sample.given[group])
+def model_reliability(solution: Solution, form: Form) -> tuple[Floats, Floats]:
+    """Test and marginal reliability with their errors, had the whole group taken the form."""
+    if form.label == NO_FORM:
+        return np.full(2, np.nan), np.full(2, np.nan)
+    sample, group = solution.model.sample, form.group
+    taken = form.items[sample.given[group, form.items]]
     rows = solution.parameters[solution.parameters["group"] == group]
     places = [np.flatnonzero(rows["item"] == j) for j in taken]
 

@@ -25,14 +25,13 @@ def respondents(fitted: Sample, data: Any) -> Sample:
     responses = code_responses(
         data, items=fitted.items, missing=fitted.missing, not_presented=fitted.not_presented
     )
-    require_categories(responses, fitted.lowest, fitted.lowest + fitted.n_categories - 1)
+    highest = np.array([fitted.codes_of(j)[-1] for j in range(len(fitted.items))])
+    require_categories(responses, fitted.lowest, highest)
     membership = np.zeros(len(data), dtype=np.int64)
     if len(fitted.groups) > 1:
         labels, codes = code_labels(data, fitted.group_column)
         membership = np.array([*positions("group", labels, fitted.groups), -1])[codes]
     new = dataclasses.replace(fitted, responses=responses, membership=membership)
     # By the fitted people, so that one person's score does not depend on who else is in the table.
-    values = new.scored_like(fitted)
-    return dataclasses.replace(
-        new, responses=dataclasses.replace(responses, values=values), omitted="ignore"
-    )
+    scored = dataclasses.replace(responses, values=new.scored_like(fitted))
+    return dataclasses.replace(new, responses=scored, omitted="ignore", categories={})

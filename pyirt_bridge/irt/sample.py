@@ -2,22 +2,23 @@
 
 import dataclasses
 from collections.abc import Hashable
+from dataclasses import field
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 
 from pyirt_bridge.core.arrays import Bools, Floats, Ints
-from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import as_list, choice, listing
+from pyirt_bridge.core.options import listing
 from pyirt_bridge.core.storage import stored, without_caches
-from pyirt_bridge.data.labels import code_labels
-from pyirt_bridge.data.responses import Responses, code_responses, require_binary, require_ordinal
-from pyirt_bridge.irt.item_types import BINARY_TYPES, ItemModel, item_types
+from pyirt_bridge.data.responses import Responses
+from pyirt_bridge.irt.item_types import BINARY_TYPES
 
 EVERYONE = "all"
 """The label of the only group, or the only cohort."""
+
+type Categories = tuple[tuple[int, ...], ...]
+"""For each of an item's categories, the consecutive codes that count as it."""
 
 
 @stored
@@ -33,6 +34,8 @@ class Sample:
     omitted: str
     missing: list[Any]
     not_presented: list[Any]
+    categories: dict[Hashable, Categories] = field(default_factory=dict)
+    """Of the items whose categories are not simply the codes that occur: fixed or merged ones."""
 
     __getstate__ = without_caches
 
@@ -74,19 +77,51 @@ class Sample:
         """The responses, with omitted answers treated as they are in `fitted`."""
         values = np.where(self.used[:, None], self.responses.values, np.nan)
         if fitted.omitted == "wrong":
-            return np.where(np.isnan(values) & self._presented_like(fitted), fitted.lowest, values)
+            omitted = np.isnan(values) & self._presented_like(fitted)
+            values = np.where(omitted, fitted.lowest, values)
+        for j, categories in fitted._set_categories.items():
+            later_codes = [code for codes in categories for code in codes[1:]]
+            values[:, j] -= np.searchsorted(later_codes, values[:, j], side="right")
         return values
+
+    @cached_property
+    def has_gaps(self) -> bool:
+        return bool(np.isnan(self.scored[self.used]).any())
+
+    def centred(self, group: int) -> Floats:
+        """A group's responses less its items' means; 0 where there is no answer."""
+        values = self.scored[self.rows(group)]
+        means = np.nansum(values, axis=0) / np.maximum((~np.isnan(values)).sum(axis=0), 1)
+        return np.asarray(np.nan_to_num(values - means))
+
+    @property
+    def _set_categories(self) -> dict[int, Categories]:
+        items = enumerate(self.items)
+        return {j: self.categories[item] for j, item in items if item in self.categories}
 
     @cached_property
     def lowest(self) -> Floats:
         """The code of each item's first category."""
         seen = np.fmin.reduce(self.responses.values[self.used], axis=0, initial=np.nan)
-        return np.where(np.isin(self.item_types, BINARY_TYPES), 0, np.nan_to_num(seen))
+        lowest = np.where(np.isin(self.item_types, BINARY_TYPES), 0, np.nan_to_num(seen))
+        for j, categories in self._set_categories.items():
+            lowest[j] = categories[0][0]
+        return lowest
 
     @cached_property
     def n_categories(self) -> Ints:
         highest = np.nan_to_num(np.fmax.reduce(self.scored, axis=0, initial=np.nan))
-        return np.asarray(np.maximum(highest - self.lowest + 1, 2), dtype=np.int64)
+        counts = np.asarray(np.maximum(highest - self.lowest + 1, 2), dtype=np.int64)
+        for j, categories in self._set_categories.items():
+            counts[j] = len(categories)
+        return counts
+
+    def categories_of(self, item: int) -> Categories:
+        each = tuple((int(self.lowest[item]) + k,) for k in range(self.n_categories[item]))
+        return self.categories.get(self.items[item], each)
+
+    def codes_of(self, item: int) -> list[int]:
+        return [code for codes in self.categories_of(item) for code in codes]
 
     @cached_property
     def category_counts(self) -> Ints:
@@ -126,52 +161,15 @@ class Sample:
         no_group = int((self.membership < 0).sum())
         no_answer = int((~self.used).sum()) - no_group
         left_out = {f"no {self.group_column}": no_group, "no answers": no_answer}
-        return [f"{n} row(s) with {reason} were left out." for reason, n in left_out.items() if n]
-
-
-def make_sample(
-    data: pd.DataFrame,
-    *,
-    model: ItemModel,
-    items: Any,
-    group: Hashable | None,
-    reference: Hashable | None,
-    omitted: str,
-    missing: Any,
-    not_presented: Any,
-    by: Hashable | None = None,
-) -> Sample:
-    """Check and code the user's table."""
-    responses = code_responses(
-        data, items=items, other_columns=[group, by], missing=missing, not_presented=not_presented
-    )
-    types = item_types(model, responses.items)
-    binary = np.isin(types, BINARY_TYPES)
-    require_binary(responses.take(columns=binary), 'For ordered categories, use model="graded".')
-    require_ordinal(responses.take(columns=~binary))
-    groups: tuple[Hashable, ...] = (EVERYONE,)
-    membership = np.zeros(len(data), dtype=np.int64)
-    if group is None and reference is not None:
-        raise DataError("reference= names one of the groups, so it needs group=.")
-    if group is not None:
-        groups, membership = code_labels(data, group)
-        if len(groups) < 2:
-            raise DataError(
-                f"Column {listing([group])} holds fewer than two groups ({listing(groups)})"
-                "; name another column, or leave out group=."
-            )
-    first = 0 if reference is None else groups.index(choice("group", reference, groups))
-    return Sample(
-        responses=responses,
-        item_types=types,
-        group_column=group,
-        groups=groups,
-        reference=first,
-        membership=membership,
-        omitted=choice("value of omitted=", omitted, ("ignore", "wrong")),
-        missing=as_list(missing),
-        not_presented=as_list(not_presented),
-    )
+        notes = [f"{n} row(s) with {reason} were left out." for reason, n in left_out.items() if n]
+        for j, categories in self._set_categories.items():
+            if merged := [" and ".join(map(str, codes)) for codes in categories if len(codes) > 1]:
+                notes.append(
+                    f"Categories {', and '.join(merged)} of item {listing([self.items[j]])} are "
+                    "merged for all groups, since a group never used one of them. The item then "
+                    f"scores from {categories[0][0]} to {categories[0][0] + len(categories) - 1}."
+                )
+        return notes
 
 
 def distinct_patterns(steps: Floats) -> tuple[Floats, Ints]:

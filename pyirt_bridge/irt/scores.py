@@ -12,6 +12,8 @@ from pyirt_bridge.engines.r_session import call_r
 from pyirt_bridge.engines.tasks import Task, run
 from pyirt_bridge.irt.estimates import labelled
 from pyirt_bridge.irt.estimation import Solution
+from pyirt_bridge.irt.forms import find_forms, form_columns
+from pyirt_bridge.irt.model import Model
 from pyirt_bridge.irt.sample import Sample, distinct_patterns, for_mirt
 from pyirt_bridge.irt.score_maximum import score_maxima
 
@@ -108,29 +110,35 @@ def plausible_value_table(
 
 
 def sum_score_table(solution: Solution) -> pd.DataFrame:
-    """The EAP for each possible total on the whole test."""
-    sample = solution.model.sample
-    top = sample.n_categories - 1
-    totals = np.arange(top.sum() + 1)
-    # Any pattern with the right total will do.
-    patterns = np.clip(totals[:, None] - (np.cumsum(top) - top), 0, top).astype(float)
-    controls = solution.model.controls.for_r()
-    arguments = {"patterns": patterns, "method": "EAPsum", "controls": controls}
-    tasks = [Task(_score, arguments | {"model": model}) for model in _scoring_models(solution)]
+    """The EAP for each possible total on each form."""
+    sample, forms = solution.model.sample, find_forms(solution.model)
+    models = [
+        solution.task(
+            "scoring_model",
+            group=sample.mirt_numbers[form.group],
+            items=form.items + 1 if len(form.items) < len(sample.items) else None,
+        )
+        for form in forms
+    ]
+    tasks, controls = [], solution.model.controls.for_r()
+    for form, model in zip(forms, run(models, label="Scoring"), strict=True):
+        top = sample.n_categories[form.items] - 1
+        totals = np.arange(top.sum() + 1)
+        # Any pattern with the right total will do.
+        patterns = np.clip(totals[:, None] - (np.cumsum(top) - top), 0, top).astype(float)
+        arguments = {"patterns": patterns, "method": "EAPsum", "controls": controls}
+        tasks.append(Task(_score, arguments | {"model": model}))
     scores = np.concatenate(run(tasks, label="Scoring"))
-    return sum_score_counts(sample).assign(estimate=scores[:, 0], std_error=scores[:, 1])
+    return sum_score_counts(solution.model).assign(estimate=scores[:, 0], std_error=scores[:, 1])
 
 
-def sum_score_counts(sample: Sample) -> pd.DataFrame:
-    """How many people with complete answers have each total."""
-    n_totals = int((sample.n_categories - 1).sum()) + 1
-    totals = (sample.scored - sample.lowest).sum(axis=1)
-    groups = range(len(sample.groups))
-    complete = [totals[sample.rows(g) & ~np.isnan(totals)].astype(int) for g in groups]
-    return pd.DataFrame(
-        {
-            "group": labelled(sample.groups, np.repeat(groups, n_totals)),
-            "sum_score": np.tile(np.arange(n_totals) + int(sample.lowest.sum()), len(groups)),
-            "n": np.concatenate([np.bincount(x, minlength=n_totals) for x in complete]),
-        }
-    )
+def sum_score_counts(model: Model) -> pd.DataFrame:
+    """How many people who answered all of a form have each total."""
+    sample, forms, counts, scores = model.sample, find_forms(model), [], []
+    for form in forms:
+        n_totals = int((sample.n_categories[form.items] - 1).sum()) + 1
+        totals = (sample.scored[form.rows] - sample.lowest)[:, form.items].sum(axis=1)
+        counts.append(np.bincount(totals[~np.isnan(totals)].astype(int), minlength=n_totals))
+        scores.append(np.arange(n_totals) + int(sample.lowest[form.items].sum()))
+    table = form_columns(sample, forms, np.array([len(n) for n in counts]))
+    return table.assign(sum_score=np.concatenate(scores), n=np.concatenate(counts))

@@ -49,7 +49,9 @@ def require_estimable(model: Model) -> None:
     require_enough_people(sample)
     for j, item in enumerate(sample.items):
         reason, remedy = gap(sample, j), "Leave it out with items="
-        if not reason and j not in model.equal and j not in model.fixed:
+        if j in model.fixed and sample.given[:, j].any():
+            continue
+        if not reason and j not in model.equal:
             reason, remedy = first_gap(sample, j), remedy + ", or hold it equal with invariance="
         if reason:
             raise DataError(f"Item {listing([item])} cannot be estimated: {reason}. {remedy}.")
@@ -59,8 +61,25 @@ def require_estimable(model: Model) -> None:
             f"{len(sample.items)} items are too few for a model with {model.n_parameters} "
             'parameters. Add items, or use a simpler model such as model="Rasch".'
         )
+    if not (model.as_published or "slope" in model.priors):
+        _require_three_items(model)
     if model.linked:
         require_link(model, model.equal)
+
+
+def _require_three_items(model: Model) -> None:
+    """Two items show only the product of their slopes, however many categories they have."""
+    sample = model.sample
+    answered = (~np.isnan(sample.scored[sample.used])).astype(np.float32)
+    together = answered.T @ answered > 0
+    unknown = model.layout.query("group == 0 and name == 'a1'")["unknown"].to_numpy() >= 0
+    for linked in together @ together:
+        if linked.sum() < 3 and unknown[linked].all():
+            raise DataError(
+                f"The slopes of {listing(sample.items[j] for j in np.flatnonzero(linked))} are not "
+                "identified: that takes three items which the same people answered. Add items, "
+                "or set the slopes with fixed= or priors=."
+            )
 
 
 def require_link(model: Model, equal: Iterable[int]) -> None:

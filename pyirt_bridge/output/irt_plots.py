@@ -90,7 +90,7 @@ def plot_sum_scores(
 ) -> Figure:
     """A panel a cohort: the distribution of totals among people who answered every item."""
     fits, groups = solutions(result, cohort), all_groups(result)
-    counts = [sum_score_counts(fit.model.sample) for fit in fits.values()]
+    counts = [sum_score_counts(fit.model) for fit in fits.values()]
     if not any(table["n"].any() for table in counts):
         raise DataError("Nobody answered every item, so there are no totals. Use fit.scores().")
     step = math.ceil(max(table["sum_score"].nunique() for table in counts) / _MOST_TOTALS)

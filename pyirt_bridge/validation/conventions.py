@@ -7,8 +7,8 @@ from statistics import NormalDist
 
 import pandas as pd
 
+from pyirt_bridge.irt.rmsea import noncentralities
 from pyirt_bridge.validation.cells import Cell
-from pyirt_bridge.validation.rmsea import noncentralities
 
 _NORMAL_OGIVE = 1.702
 _OTHER_LIMIT = {"low": "high", "high": "low"}

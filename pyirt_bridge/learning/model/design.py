@@ -13,6 +13,7 @@ from pyirt_bridge.core.options import as_list
 from pyirt_bridge.core.storage import stored
 from pyirt_bridge.data import sequences
 from pyirt_bridge.data.remarks import reading_notes
+from pyirt_bridge.data.repeats import require_no_repeated_rows
 from pyirt_bridge.data.responses import as_frame, code_responses, require_binary
 from pyirt_bridge.learning.model.likelihood import UNANSWERED
 from pyirt_bridge.learning.model.orders import planned_orders, presented
@@ -125,6 +126,7 @@ def build_design(
 ) -> Design:
     """Check the data against the weights. Without a `curve`, practice counts for nothing."""
     data = as_frame(data)
+    require_no_repeated_rows(data)
     responses = code_responses(
         data, items=items, other_columns=[form], missing=missing, not_presented=not_presented
     )

@@ -10,9 +10,11 @@ import pandas as pd
 from pyirt_bridge.core.errors import DataError
 from pyirt_bridge.core.options import listing
 from pyirt_bridge.engines.tasks import concurrently
+from pyirt_bridge.irt.categories import merge_unused
 from pyirt_bridge.irt.comparison import compare_irt
 from pyirt_bridge.irt.estimation import Solution, solve
-from pyirt_bridge.irt.item_tests import require_testable
+from pyirt_bridge.irt.item_tests import require_converged, require_testable
+from pyirt_bridge.irt.link import Link, find_link
 from pyirt_bridge.irt.model import Model
 from pyirt_bridge.irt.screening import require_enough_people, require_estimable
 from pyirt_bridge.studies.invariance import procedure
@@ -37,12 +39,23 @@ class Cohort:
     steps: dict[int, pd.DataFrame] = dataclasses.field(default_factory=dict)
     """Each step's tests, indexed by the item's position in `model`."""
     anchors: list[int] = dataclasses.field(default_factory=list)
+    published_anchors: list[int] = dataclasses.field(default_factory=list)
+    """Those that step 1 alone gives."""
+    link: Link | None = None
+    link_ranking: list[int] = dataclasses.field(default_factory=list)
+    """The link's candidates, if the anchors are the first of these."""
     failure: str = ""
 
     def __post_init__(self) -> None:
-        self.reasons = reasons_to_drop(self.given.sample, self.rules.max_p)
+        sample = self.given.sample
+        if not self.given.as_published:
+            sample = merge_unused(sample, range(len(sample.items)))
+        self._merged, self.reasons = sample, reasons_to_drop(sample, self.rules.max_p)
+        self._keep_items()
+
+    def _keep_items(self) -> None:
         stays = np.array([not reason for reason in self.reasons])
-        self.model = dataclasses.replace(self.given, sample=self.given.sample.take(columns=stays))
+        self.model = dataclasses.replace(self.given, sample=self._merged.take(columns=stays))
 
     @property
     def final_name(self) -> str:
@@ -80,15 +93,8 @@ class Cohort:
 
     def choose_anchors(self) -> None:
         """Test full invariance. Unless that settles the matter, find the anchors."""
-        equal = procedure.constrained_model(self.model)
-        constrained, self.fits["configural"] = concurrently(
-            partial(solve, model, standard_errors=False) for model in (equal, self.model)
-        )
-        self.fits["constrained"] = constrained
-        if not constrained.converged:
-            raise DataError(
-                f"No test can rest on the constrained model. {constrained.problems()[0]}"
-            )
+        self._fit_both_ends()
+        constrained = self.fits["constrained"]
         both = {"constrained": constrained, "configural": self.fits["configural"]}
         test = compare_irt(both).iloc[1:]
         holds = bool(test["p_value"].iloc[0] >= self.rules.alpha)
@@ -97,12 +103,47 @@ class Cohort:
         )
         if holds and not self.rules.always_test_items:
             return
-        items = self.model.sample.items
+        if not self.model.as_published:
+            self.link = find_link(constrained, self.fits["configural"])
+        items, wanted = self.model.sample.items, self.rules.n_anchors
         if self.rules.anchors:
             self.anchors = [items.index(item) for item in self.rules.anchors if item in items]
         else:
-            self.anchors = self._search_anchors(constrained)[: self.rules.n_anchors]
-        procedure.require_anchors(self.anchors, self.rules)
+            self.anchors = self._search_anchors(constrained)[:wanted]
+            self.published_anchors = procedure.passing(constrained, self.steps[1], self.rules)[
+                :wanted
+            ]
+            self._check_anchors()
+        procedure.require_anchors(self.anchors, self.rules, self.link.doubt() if self.link else "")
+
+    def _fit_both_ends(self) -> None:
+        """The constrained and the configural model. An item goes if it runs away in some group."""
+        models = {"constrained": procedure.constrained_model(self.model), "configural": self.model}
+        fits = concurrently(partial(solve, m, standard_errors=False) for m in models.values())
+        self.fits = dict(zip(models, fits, strict=True))
+        require_converged(self.fits["constrained"], "the constrained model")
+        if (steep := self.fits["configural"].runaway).empty:
+            return
+        # Of two parts of one task, the other is sound once the first has gone.
+        group, item = steep[["group", "item"]].to_numpy()[steep["value"].abs().argmax()]
+        sample = self.model.sample
+        reason = f"its slope has no finite estimate in group {listing([sample.groups[group]])}"
+        self.reasons[self._merged.items.index(sample.items[item])] = reason
+        self.fits = {}
+        self._keep_items()
+        self.require_fittable()
+        self._fit_both_ends()
+
+    def _check_anchors(self) -> None:
+        """Step 1 takes bias to cancel. Where the link shows otherwise, take the link's anchors."""
+        link = self.link
+        if not (link and link.is_clear):
+            return
+        if link.supports(self.anchors) if self.anchors else not link.has_majority:
+            return
+        ranking = procedure.allowed(self.model, link.ranked(), self.rules)
+        if ranking and set(ranking[: self.rules.n_anchors]) != set(self.anchors):
+            self.anchors, self.link_ranking = ranking[: self.rules.n_anchors], ranking
 
     def _search_anchors(self, constrained: Solution) -> list[int]:
         """Take step 1 only as far as the anchors depend on it."""
@@ -128,5 +169,14 @@ class Cohort:
     def test_other_items(self) -> None:
         if self.anchors:
             self.fits["baseline"], self.steps[2] = procedure.step_two(
-                self.model, self.anchors, self.rules
+                self.model, self.anchors, self.rules, bool(self.link_ranking)
             )
+
+    def partial_model(self) -> Model | None:
+        """None where every item stays equal."""
+        if 2 not in self.steps:
+            return None
+        model = procedure.partial_model(
+            self.model, self.steps[2], self.rules, bool(self.link_ranking)
+        )
+        return model if len(model.equal) < len(model.sample.items) else None

@@ -1,10 +1,12 @@
 """What a reader of the study must know before trusting its conclusions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
 from pyirt_bridge.core.options import listing
+from pyirt_bridge.irt.forms import form_notes
+from pyirt_bridge.irt.link import FEWEST_ITEMS, widely_answered
 from pyirt_bridge.studies.invariance.cohort import Cohort
 from pyirt_bridge.studies.invariance.screen import NOT_GIVEN
 from pyirt_bridge.studies.invariance.tables import Rows
@@ -16,7 +18,10 @@ _NOT_NESTED = "Rasch items beside other types leave the two models not nested"
 def cohort_notes(cohort: Cohort, rows: Rows) -> Iterator[str]:
     if cohort.failure:
         yield f"The study FAILED here. {cohort.failure}"
+    yield from _anchor_notes(cohort)
     yield from cohort.model.sample.notes()
+    yield from form_notes(cohort.model)
+    yield from cohort.model.corrections()
     for item, reason in zip(cohort.given.sample.items, cohort.reasons, strict=True):
         if reason and reason != NOT_GIVEN:
             yield f"Item {listing([item])} was dropped: {reason}."
@@ -42,6 +47,42 @@ def cohort_notes(cohort: Cohort, rows: Rows) -> Iterator[str]:
         yield from _table_notes(name, table)
 
 
+def _anchor_notes(cohort: Cohort) -> Iterator[str]:
+    sample, link = cohort.model.sample, cohort.link
+    if not cohort.anchors or cohort.model.as_published:
+        return
+
+    def named(items: Iterable[int]) -> str:
+        return listing(sample.items[j] for j in sorted(items))
+
+    if rare := named(j for j in cohort.published_anchors if not widely_answered(sample)[j]):
+        yield f"Too few people answered {rare} for an anchor."
+    if link is None:
+        if len(sample.items) >= FEWEST_ITEMS:
+            yield "The anchors could not be checked, since the groups' own fits did not converge."
+        return
+    agree = f"that {len(link.agreeing)} of {len(link.items)} items agree on"
+    if cohort.link_ranking:
+        cause = "No item passed step 1"
+        if cohort.published_anchors:
+            cause = f"Step 1's anchors ({named(cohort.published_anchors)}) disagree with it"
+        yield (
+            f"The anchors ({named(cohort.anchors)}) come from the robust link, the one {agree}. "
+            f"{cause}, as happens where bias runs one way."
+        )
+        if 2 in cohort.steps and (model := cohort.partial_model()):
+            tests = cohort.steps[2].query("converged and not flagged")
+            if suspects := named(set(tests.index) - set(model.equal)):
+                yield (
+                    f"The partial model also frees {suspects}. Though not flagged, they differ "
+                    "before the correction, and would bend the groups' means."
+                )
+    elif cohort.rules.anchors and link.is_clear and not link.supports(cohort.anchors):
+        yield f"The anchors that you named disagree with the link {agree}: see the table anchors."
+    if doubt := link.doubt():
+        yield f"{doubt} The flags and the groups' means rest on the choice of anchors."
+
+
 def _table_notes(name: str, table: pd.DataFrame) -> Iterator[str]:
     if table.empty:
         return
@@ -51,7 +92,14 @@ def _table_notes(name: str, table: pd.DataFrame) -> Iterator[str]:
             f"The model fits group {listing([first['group']])} poorly (RMSEA {first['rmsea']:.3f}, "
             f"SRMSR {first['srmsr']:.3f}), so flags may reflect misfit rather than bias."
         )
-    if name in ("configural_fit", "models") and first["reason"]:
+    if name == "configural_fit" and first["verdict"] == "uncertain":
+        yield (
+            f"The sample is too small to tell whether the model fits group "
+            f"{listing([first['group']])} adequately (RMSEA {first['rmsea_low']:.3f} to "
+            f"{first['rmsea_high']:.3f}, SRMSR {first['srmsr_low']:.3f} to "
+            f"{first['srmsr_high']:.3f})."
+        )
+    if name in ("configural_fit", "models") and pd.isna(first["m2"]):
         what = (
             f"group {listing([first['group']])}"
             if "verdict" in first
@@ -59,11 +107,11 @@ def _table_notes(name: str, table: pd.DataFrame) -> Iterator[str]:
         )
         yield f"M2 is left out for {what}. {first['reason']}"
     if name == "local_dependence":
-        worst = table.sort_values("q3", key=abs).iloc[-1]
+        worst = table.sort_values("statistic", key=abs, na_position="first").iloc[-1]
         yield (
             f"In group {listing([first['group']])}, {len(table)} pair(s) of items depend strongly "
-            f"on each other, most of all {listing([worst['item'], worst['other_item']])} (Q3 "
-            f"{worst['q3']:.2f})."
+            f"on each other, most of all {listing([worst['item'], worst['other_item']])} (residual "
+            f"correlation {worst['residual_correlation']:.2f})."
         )
     if name == "sample":
         low, high = table["omitted_share"].min(), table["omitted_share"].max()

@@ -13,9 +13,8 @@ from pyirt_bridge.core.options import between, choice, flag, positions, whole_nu
 from pyirt_bridge.core.storage import stored
 from pyirt_bridge.irt.estimation import Solution, solve
 from pyirt_bridge.irt.item_tests import CORRECTIONS, item_tests
+from pyirt_bridge.irt.link import DEFAULT_ANCHORS, slopes_of, widely_answered
 from pyirt_bridge.irt.model import Model
-
-DEFAULT_ANCHORS = 5
 
 
 @stored
@@ -95,41 +94,70 @@ def likely_anchors(constrained: Solution, rules: Rules) -> list[int]:
     return np.flatnonzero(slopes >= np.sort(slopes)[-count:][0]).tolist()
 
 
-def anchor_candidates(constrained: Solution, tests: pd.DataFrame, rules: Rules) -> list[int]:
-    """Items that passed step 1, by largest slope and then by smallest statistic."""
+def passing(constrained: Solution, tests: pd.DataFrame, rules: Rules) -> list[int]:
+    """The published rule: items that passed step 1, by largest slope, then smallest statistic."""
     passed = tests[tests["converged"] & ~tests["flagged"]]
     ranked = passed.index[np.lexsort((passed["statistic"], -_slopes(constrained)[passed.index]))]
-    labels = constrained.model.sample.items
-    return [int(j) for j in ranked if labels[j] not in rules.not_anchors]
+    return allowed(constrained.model, ranked.tolist(), rules)
+
+
+def anchor_candidates(constrained: Solution, tests: pd.DataFrame, rules: Rules) -> list[int]:
+    """The same, without items that too few people answered."""
+    enough = widely_answered(constrained.model.sample) | constrained.model.as_published
+    return [j for j in passing(constrained, tests, rules) if enough[j]]
+
+
+def allowed(model: Model, items: Sequence[int], rules: Rules) -> list[int]:
+    return [j for j in items if model.sample.items[j] not in rules.not_anchors]
 
 
 def _slopes(constrained: Solution) -> Floats:
-    return constrained.parameters.query("group == 0 and name == 'a1'")["value"].to_numpy()
+    """A reversed item is as steep as any other, though not by the published rule."""
+    slopes = slopes_of(constrained)
+    return slopes if constrained.model.as_published else np.abs(slopes)
 
 
-def require_anchors(anchors: Sequence[int], rules: Rules) -> None:
+def require_anchors(anchors: Sequence[int], rules: Rules, doubt: str) -> None:
     if anchors:
         return
     cause = (
         "None of the items in anchors= is left after screening"
         if rules.anchors
-        else "No item qualifies as an anchor, since every eligible item differs between the groups"
+        else "No item qualifies as an anchor, since every eligible item differs between the groups "
+        "or has too few answers"
     )
     raise DataError(
-        f"{cause}, so the groups cannot be put on one scale. If you have grounds to trust some "
-        "items, name them in anchors=."
+        f"{cause}, so the groups cannot be put on one scale. {doubt}{' ' * bool(doubt)}If you have "
+        "grounds to trust some items, name them in anchors=."
     )
 
 
-def step_two(model: Model, anchors: Sequence[int], rules: Rules) -> tuple[Solution, pd.DataFrame]:
-    """The free baseline, and the test of each other item, indexed by its position."""
+def step_two(
+    model: Model, anchors: Sequence[int], rules: Rules, from_link: bool
+) -> tuple[Solution, pd.DataFrame]:
+    """The free baseline, and the test of each other item, indexed by its position.
+
+    The link has looked at every item, so with its anchors the correction is for them all.
+    """
     baseline = solve(with_equal(model, anchors), standard_errors=False)
-    others = [j for j in range(len(model.sample.items)) if j not in anchors]
-    tests = item_tests(baseline, others, alpha=rules.alpha, correction=rules.step2_correction)
+    everything = range(len(model.sample.items))
+    others = [j for j in everything if j not in anchors]
+    tests = item_tests(
+        baseline,
+        others,
+        alpha=rules.alpha,
+        correction=rules.step2_correction,
+        family=len(everything) if from_link else None,
+    )
     return baseline, tests.set_axis(others)
 
 
-def partial_model(model: Model, tests: pd.DataFrame) -> Model:
-    """Flagged items are free, and so is one whose test did not converge: it was not cleared."""
-    free = tests.index[tests["flagged"] | ~tests["converged"]]
+def partial_model(model: Model, tests: pd.DataFrame, rules: Rules, from_link: bool) -> Model:
+    """Flagged items are free, and so is one whose test did not converge: it was not cleared.
+
+    Where the link had to supply the anchors, bias too small to flag would not cancel either. An
+    item that differs before the correction is then free as well.
+    """
+    suspect = (tests["p_value"] < rules.alpha) & from_link
+    free = tests.index[tests["flagged"] | ~tests["converged"] | suspect]
     return with_equal(model, [j for j in range(len(model.sample.items)) if j not in free])

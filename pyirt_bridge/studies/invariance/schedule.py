@@ -18,16 +18,16 @@ from pyirt_bridge.studies.invariance.tables import Rows
 
 def analyse(cohort: Cohort) -> Rows:
     """Run every step and return the cohort's rows."""
-    rows = _together(cohort, tables.screening_rows, _steps)
+    rows = _steps(cohort)
     verdicts = [table["verdict"].iloc[0] for name, table in rows if name == "configural_fit"]
     return [*rows, *tables.outcome_rows(cohort, verdicts)]
 
 
 def _steps(cohort: Cohort) -> Rows:
-    if cohort.failure:
-        return []
     cohort.attempt(cohort.choose_anchors)
-    rows = _together(cohort, _constrained, _after_anchors)
+    if not cohort.fits:
+        return tables.screening_rows(cohort)
+    rows = _together(cohort, _constrained, _after_anchors, tables.screening_rows)
     return rows if cohort.failure else rows + tables.information_rows(cohort.final)
 
 
@@ -46,10 +46,7 @@ def _after_anchors(cohort: Cohort) -> Rows:
 
 
 def _partial(cohort: Cohort) -> Rows:
-    if 2 not in cohort.steps:
-        return []
-    model = procedure.partial_model(cohort.model, cohort.steps[2])
-    if len(model.equal) == len(model.sample.items):
+    if (model := cohort.partial_model()) is None:
         return []
     cohort.fits["partial"] = solve(model, standard_errors=True)
     return _together(cohort, tables.contrast_rows, partial(tables.model_rows, name="partial"))

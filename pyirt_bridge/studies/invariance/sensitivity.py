@@ -83,8 +83,8 @@ def _cohort(
     model = dataclasses.replace(constrained.model, controls=controls)
     dif = study._tables["dif"][study._tables["dif"]["cohort"] == label]
 
-    ranked = chosen
-    if max(counts, default=0) > len(chosen):
+    ranked, from_link = list(kept.link_ranking) or chosen, bool(kept.link_ranking)
+    if max(counts, default=0) > len(chosen) and not from_link:
         first = (
             procedure.step_one(constrained, rules, range(len(items)))
             if rules.anchors
@@ -100,8 +100,9 @@ def _cohort(
     }
 
     def repeat(anchors: list[int]) -> tuple[pd.DataFrame, Solution]:
-        _, tests = procedure.step_two(model, anchors, rules)
-        return tests, solve(procedure.partial_model(model, tests), standard_errors=False)
+        _, tests = procedure.step_two(model, anchors, rules, from_link)
+        final = procedure.partial_model(model, tests, rules, from_link)
+        return tests, solve(final, standard_errors=False)
 
     second = dif.query("step == 2").set_axis([j for j in range(len(items)) if j not in chosen])
     outcomes = [(second, kept.fits[kept.final])]

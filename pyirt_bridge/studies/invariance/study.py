@@ -10,31 +10,30 @@ from typing import Any
 import pandas as pd
 
 from pyirt_bridge.core.errors import DataError, PyirtWarning
-from pyirt_bridge.core.options import (
-    choice,
-    listing,
-    public,
-)
+from pyirt_bridge.core.options import choice, flag, listing, public
 from pyirt_bridge.core.result import Record, Section, Study
-from pyirt_bridge.core.storage import stored
+from pyirt_bridge.core.storage import migration, stored
 from pyirt_bridge.data.labels import code_labels
 from pyirt_bridge.data.remarks import reading_notes
 from pyirt_bridge.data.responses import as_frame
 from pyirt_bridge.engines.resume import resumable
 from pyirt_bridge.engines.tasks import concurrently
 from pyirt_bridge.engines.versions import versions
+from pyirt_bridge.irt.categories import describe_categories
+from pyirt_bridge.irt.coding import make_sample
 from pyirt_bridge.irt.controls import make_controls
+from pyirt_bridge.irt.estimates import item_table
 from pyirt_bridge.irt.estimation import Solution
 from pyirt_bridge.irt.fit import IrtFit, as_fit, describe
 from pyirt_bridge.irt.item_types import ItemModel
 from pyirt_bridge.irt.model import Model, Priors, check_priors
-from pyirt_bridge.irt.sample import EVERYONE, Sample, make_sample
+from pyirt_bridge.irt.sample import EVERYONE, Sample
 from pyirt_bridge.irt.screening import require_no_derived_item
 from pyirt_bridge.studies.invariance.cohort import Cohort
 from pyirt_bridge.studies.invariance.notes import cohort_notes
 from pyirt_bridge.studies.invariance.procedure import Rules, make_rules
 from pyirt_bridge.studies.invariance.schedule import analyse
-from pyirt_bridge.studies.invariance.tables import assemble
+from pyirt_bridge.studies.invariance.tables import COLUMNS, assemble
 
 
 @stored
@@ -47,6 +46,8 @@ class CohortFits:
     group_fits: dict[Hashable, Solution]
     final: str
     anchors: tuple[int, ...]
+    link_ranking: tuple[int, ...] = ()
+    """The robust link's candidates, if the anchors are the first of these."""
 
 
 @stored
@@ -95,8 +96,12 @@ class InvarianceStudy(Study):
     def _sections(self) -> Iterable[Section]:
         tables = self._tables
         yield "Outcome", tables["cohorts"].drop(columns="failure")
-        columns = ["cohort", "group", "n", "m2", "df", "rmsea", "srmsr", "verdict"]
-        yield "Configural fit", tables["configural_fit"][columns]
+        samples = (
+            kept.fits["constrained"].model.sample for kept in self._cohorts.values() if kept.fits
+        )
+        yield from filter(None, dict.fromkeys(map(describe_categories, samples)))
+        columns = ["cohort", "group", "n", "m2", "df", "rmsea", "srmsr", "srmsr_unbiased"]
+        yield "Configural fit", tables["configural_fit"][[*columns, "verdict"]]
         yield "Test of full invariance", tables["invariance_test"].drop(columns="converged")
         for label, rows in tables["flags"].groupby("cohort", sort=False):
             for status, heading in (("anchor", "Anchors"), ("flagged", "Flagged")):
@@ -105,8 +110,27 @@ class InvarianceStudy(Study):
         impact = tables["impact"][~tables["impact"]["reference"].astype(bool)]
         columns = ["cohort", "model", "group", "mean", "mean_low", "mean_high", "variance"]
         yield "Focal groups, on the reference group's scale", impact[columns]
+        if len(tables["link"]):
+            yield "The same by the robust link, which needs no anchors", tables["link"]
         if len(self._cohorts) > 1:
             yield "Each cohort has its own scale, so these means are no trend in ability."
+
+
+@migration("studies.InvarianceStudy", to_format=3)
+def _with_todays_tables(fields: dict[str, Any]) -> dict[str, Any]:
+    """Its one form is the whole test. What it did not compute is empty."""
+    tables = {
+        name: fields["_tables"]
+        .get(name, pd.DataFrame())
+        .assign(form=EVERYONE)
+        .reindex(columns=["cohort", *columns])
+        for name, columns in COLUMNS.items()
+    }
+    finals = [kept.fits[kept.final] for kept in fields["_cohorts"].values() if kept.final]
+    tables["items"]["categories"] = [
+        text for fit in finals for text in item_table(fit, False, 0.95)["categories"]
+    ]
+    return fields | {"_tables": tables}
 
 
 @public
@@ -135,13 +159,15 @@ def invariance_study(
     tolerance: float = 1e-4,
     max_cycles: int | None = None,
     fast: bool = False,
+    as_published: bool = False,
     checkpoint: str | os.PathLike[str] | None = None,
 ) -> InvarianceStudy:
     """Find the items that work differently between groups, and what that does to their means.
 
     In each cohort (`by`): screen the items, fit each group, test full invariance, choose
-    `n_anchors` (5) anchors unless `anchors` names them, test the other items against those, and
-    fit the partially invariant model. docs/invariance.md describes the options and tables.
+    `n_anchors` (5) anchors unless `anchors` names them, check those against the robust link, test
+    the other items against them, and fit the partially invariant model. `as_published` keeps to the
+    paper's rules and plain mirt's numbers. docs/invariance.md describes the options and tables.
     """
     data = as_frame(data)
     if group is None or group == by:
@@ -172,6 +198,7 @@ def invariance_study(
         sample=sample,
         controls=make_controls(nodes, theta_range, tolerance, max_cycles, fast),
         priors=check_priors(priors, sample),
+        as_published=flag("as_published", as_published),
     )
     cohorts, notes = _cohorts(data, by, everyone, rules)
     _require_a_cohort_left(cohorts, by)  # before R starts
@@ -230,4 +257,5 @@ def _kept(cohort: Cohort) -> CohortFits:
         group_fits={groups[g]: fit for g, fit in sorted(cohort.group_fits.items())},
         final=cohort.final_name,
         anchors=tuple(cohort.anchors),
+        link_ranking=tuple(cohort.link_ranking),
     )

@@ -10,12 +10,13 @@ from pyirt_bridge.core.memory import TooLargeError
 from pyirt_bridge.engines.tasks import concurrently
 from pyirt_bridge.irt import estimates
 from pyirt_bridge.irt.curves import curve_table
+from pyirt_bridge.irt.dependence import dependence_table
 from pyirt_bridge.irt.effect_sizes import effect_size_table
 from pyirt_bridge.irt.estimates import labelled
 from pyirt_bridge.irt.estimation import Solution
-from pyirt_bridge.irt.m2 import m2_table, without_m2
+from pyirt_bridge.irt.forms import form_table
+from pyirt_bridge.irt.m2 import VERDICTS, m2_table, without_m2
 from pyirt_bridge.irt.reliability import reliability_table
-from pyirt_bridge.irt.residuals import q3_table
 from pyirt_bridge.irt.scores import estimate_scores, sum_score_counts
 from pyirt_bridge.studies.invariance.cohort import Cohort
 from pyirt_bridge.studies.invariance.screen import NOT_GIVEN, descriptives_table, sample_table
@@ -25,6 +26,7 @@ type Rows = list[tuple[str, pd.DataFrame]]
 
 _INTERVAL = "std_error conf_low conf_high"
 _M2 = "m2 df p_value rmsea rmsea_low rmsea_high"
+_SRMSR = "srmsr srmsr_unbiased srmsr_low srmsr_high"
 _SIZES = (
     "signed_difference unsigned_difference signed_in_sample unsigned_in_sample "
     "standardized_difference"
@@ -36,29 +38,32 @@ COLUMNS = {
         "sample": "group reference n share n_left_out omitted_share",
         "descriptives": "group item n proportion_correct item_rest_correlation missing_share "
         "omitted_share dropped reason",
-        "sum_scores": "group sum_score n",
-        "configural_fit": f"group n {_M2} srmsr verdict m2_type converged reason",
-        "reliability": f"group coefficient estimate {_INTERVAL} converged",
-        "local_dependence": "group item other_item n q3 q3_adjusted",
+        "forms": "group form n item",
+        "sum_scores": "group form sum_score n",
+        "configural_fit": f"group n {_M2} {_SRMSR} verdict m2_type converged reason",
+        "reliability": f"group form coefficient estimate {_INTERVAL} converged",
+        "local_dependence": "group item other_item n q3 q3_adjusted residual_correlation statistic "
+        "p_value",
         "invariance_test": "statistic df p_value rejected converged",
+        "link": "group mean variance n_items n_agreeing n_rivals",
+        "anchors": "item anchor published_anchor agrees_with_link link_p_value",
         "dif": "step item statistic df p_value p_adjusted flagged anchor signed_difference "
         "unsigned_difference converged",
         "flags": "item status",
         "models": f"model group log_lik n_parameters aic bic {_M2} rmsea_adjusted srmsr m2_type "
         "converged reason",
-        "items": f"group item item_type parameter estimate {_INTERVAL} status converged",
-        "information": "group theta information std_error expected_score peak_theta "
+        "items": f"group item item_type parameter estimate {_INTERVAL} status converged categories",
+        "information": "group form theta information std_error expected_score peak_theta "
         "peak_information",
         "impact": "model group reference mean mean_std_error mean_low mean_high variance "
         "variance_std_error variance_low variance_high standardized_mean n_flagged converged",
         "contrasts": f"item group favours {_SIZES} converged",
-        "test_contrasts": f"group {_SIZES} converged",
+        "test_contrasts": f"group form {_SIZES} converged",
         "diagnostics": "model group cycles converged second_order nodes theta_low theta_high "
         "safeguards",
     }.items()
 }
 MODELS = ("constrained", "partial", "configural")
-VERDICTS = ("excellent", "adequate", "poor", "unknown")
 _REPORTED_THETA = np.arange(-6.0, 4.0)
 _PEAK_STEP = 0.01
 
@@ -98,40 +103,32 @@ def screening_rows(cohort: Cohort) -> Rows:
     return [
         ("sample", sample_table(cohort.given.sample, analysed)),
         ("descriptives", descriptives_table(cohort.given.sample, cohort.reasons)),
-        ("sum_scores", sum_score_counts(analysed)),
+        ("forms", form_table(cohort.model)),
+        ("sum_scores", sum_score_counts(cohort.model)),
     ]
 
 
 def group_rows(solution: Solution) -> Rows:
     """What one group's own fit shows."""
-    fit = _m2(solution).assign(n=solution.model.sample.sizes)
-    fit["verdict"] = verdict(*fit[["rmsea", "srmsr"]].iloc[0]) if solution.converged else "unknown"
+    fit = _m2(solution, judged=True).assign(n=solution.model.sample.sizes)
     scores = estimate_scores(solution)
     return [
         ("configural_fit", fit),
         ("reliability", reliability_table(solution, scores, 0.95)),
-        ("local_dependence", q3_table(solution, scores).query("strong")),
+        ("local_dependence", dependence_table(solution, scores).query("strong")),
     ]
-
-
-def verdict(rmsea: float, srmsr: float) -> str:
-    """By the cut-offs of Maydeu-Olivares and Joe (2014)."""
-    if np.isnan(rmsea + srmsr):
-        return "unknown"
-    if rmsea <= 0.05 and srmsr <= 0.027:
-        return "excellent"
-    return "adequate" if rmsea <= 0.089 and srmsr <= 0.05 else "poor"
 
 
 def model_rows(cohort: Cohort, name: str) -> Rows:
     solution = cohort.fits[name]
     criteria = estimates.statistics_table(solution)[["log_lik", "n_parameters", "aic", "bic"]]
-    return [("models", _m2(solution).merge(criteria, how="cross").assign(model=name))]
+    table = _m2(solution, judged=False).merge(criteria, how="cross")
+    return [("models", table.assign(model=name))]
 
 
-def _m2(solution: Solution) -> pd.DataFrame:
+def _m2(solution: Solution, *, judged: bool) -> pd.DataFrame:
     try:
-        return m2_table(solution)
+        return m2_table(solution, judged=judged)
     except TooLargeError as error:
         return without_m2(solution, str(error))
 
@@ -145,10 +142,12 @@ def impact_table(solution: Solution) -> pd.DataFrame:
 def information_rows(final: Solution) -> Rows:
     low, high = final.model.controls.theta_range
     fine = curve_table(final, "test", np.arange(low, high + _PEAK_STEP / 2, _PEAK_STEP).round(10))
-    peaks = fine.loc[fine.groupby("group", sort=False)["information"].idxmax()]
+    peaks = fine.loc[fine.groupby(["group", "form"], sort=False)["information"].idxmax()]
     peaks = peaks.rename(columns={"theta": "peak_theta", "information": "peak_information"})
     table = curve_table(final, "test", _REPORTED_THETA)
-    return [("information", table.merge(peaks[["group", "peak_theta", "peak_information"]]))]
+    return [
+        ("information", table.merge(peaks[["group", "form", "peak_theta", "peak_information"]]))
+    ]
 
 
 def contrast_rows(cohort: Cohort) -> Rows:
@@ -180,6 +179,10 @@ def outcome_rows(cohort: Cohort, verdicts: Sequence[str]) -> Rows:
     rows = [("cohorts", pd.DataFrame([summary])), ("flags", flags_table(cohort))]
     if cohort.invariance_test is not None:
         rows.append(("invariance_test", cohort.invariance_test))
+    if cohort.link:
+        rows.append(("link", cohort.link.table()))
+    if cohort.anchors or cohort.link:
+        rows.append(("anchors", _anchors_table(cohort)))
     for step, tests in cohort.steps.items():
         rows.append(("dif", tests.assign(step=step, anchor=tests.index.isin(cohort.anchors))))
     if not cohort.failure:
@@ -194,6 +197,22 @@ def outcome_rows(cohort: Cohort, verdicts: Sequence[str]) -> Rows:
         (name, None, cohort.fits[name]) for name in ("baseline", *MODELS) if name in cohort.fits
     ]
     return [*rows, *(("diagnostics", _diagnostics(*fit)) for fit in fits)]
+
+
+def _anchors_table(cohort: Cohort) -> pd.DataFrame:
+    items, link = cohort.model.sample.items, cohort.link
+    positions = np.arange(len(items))
+    return pd.DataFrame(
+        {
+            "item": labelled(items, positions),
+            "anchor": np.isin(positions, cohort.anchors),
+            "published_anchor": np.isin(positions, cohort.published_anchors),
+            "agrees_with_link": pd.array(
+                np.isin(positions, link.agreeing) if link else [None] * len(items), "boolean"
+            ),
+            "link_p_value": link.p_values if link else np.nan,
+        }
+    )
 
 
 def flags_table(cohort: Cohort) -> pd.DataFrame:

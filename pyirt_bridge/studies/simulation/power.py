@@ -11,14 +11,15 @@ import numpy as np
 import pandas as pd
 
 from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import as_list, between, positions, public, whole_number
+from pyirt_bridge.core.options import as_list, between, flag, positions, public, whole_number
 from pyirt_bridge.core.result import Record, Section, Study
 from pyirt_bridge.core.storage import stored
 from pyirt_bridge.engines.versions import require_mirt, versions
+from pyirt_bridge.irt.coding import make_sample
 from pyirt_bridge.irt.controls import Controls, make_controls
 from pyirt_bridge.irt.matrices import matrices_items
 from pyirt_bridge.irt.model import Model, Priors, check_priors
-from pyirt_bridge.irt.sample import EVERYONE, Sample, make_sample
+from pyirt_bridge.irt.sample import EVERYONE, Sample
 from pyirt_bridge.irt.simulation import simulate_irt, types_in
 from pyirt_bridge.studies.invariance.cohort import Cohort
 from pyirt_bridge.studies.invariance.procedure import Rules, make_rules
@@ -68,6 +69,7 @@ def dif_power(
     always_test_items: bool = False,
     priors: Priors | None = None,
     fast: bool = False,
+    as_published: bool = False,
     checkpoint: str | os.PathLike[str] | None = None,
 ) -> DifPower:
     """Simulate two groups of `n` people in all, and run `invariance_study`'s search for DIF.
@@ -114,10 +116,12 @@ def dif_power(
     controls = make_controls(None, None, Controls().tolerance, None, fast)
     trial = _sample(simulate_irt(truth, _sizes(2000, 0.5), seed=0), types)
     checked_priors = check_priors(priors, trial)
+    flag("as_published", as_published)
+    options = {"controls": controls, "priors": checked_priors, "as_published": as_published}
     require_mirt(versions()["mirt"])
     table = replicate(
         partial(_simulate, truth, multiples, share, variance),
-        partial(_search, types, controls, checked_priors, rules),
+        partial(_search, types, options, rules),
         grid,
         replications,
         seed,
@@ -131,6 +135,7 @@ def dif_power(
         "replications": replications,
         "priors": checked_priors,
         "fast": fast,
+        "as_published": as_published,
         **dataclasses.asdict(rules),
     }
     tables = _summarise(table, multiples)
@@ -184,9 +189,9 @@ def _sample(data: pd.DataFrame, types: dict[Hashable, str]) -> Sample:
 
 
 def _search(
-    types: dict[Hashable, str], controls: Controls, priors: Any, rules: Rules, data: pd.DataFrame
+    types: dict[Hashable, str], options: dict[str, Any], rules: Rules, data: pd.DataFrame
 ) -> pd.DataFrame:
-    model = Model(sample=_sample(data, types), controls=controls, priors=priors)
+    model = Model(sample=_sample(data, types), **options)
     cohort = Cohort(EVERYONE, model, rules)
     cohort.require_fittable()
     cohort.choose_anchors()

@@ -76,20 +76,22 @@ def recovery(
     `truth` is a table of items as for `simulate_irt`; or, with `weights`, a table of effects as
     for `simulate_learning`. The model that it describes is fitted, with `fit_options` passed to
     `fit_irt` or `fit_learning`. `correlation`, `intercept`, `residual_sd` and `shuffle` go to
-    `simulate_learning`, and `as_published` to `fit_learning`.
+    `simulate_learning`, and `as_published` to the fit.
     """
     sizes = distinct("n", n, whole_number)
     ability_sd = between("ability_sd", ability_sd, 0, math.inf)
     options = _checked_options(fit_options, fit_irt if weights is None else fit_learning)
     given = {"correlation": correlation, "intercept": intercept, "residual_sd": residual_sd}
-    given |= {"shuffle": shuffle, "as_published": flag("as_published", as_published)}
+    given["shuffle"], published = shuffle, {"as_published": flag("as_published", as_published)}
     learning = {name: x for name, x in given.items() if np.ndim(x) or x}
     if weights is not None:
-        plan = _learning_plan(truth, weights, given | {"ability_sd": ability_sd}, options)
+        plan = _learning_plan(
+            truth, weights, given | published | {"ability_sd": ability_sd}, options
+        )
     elif learning:
         raise DataError(f"{min(learning)}= applies only to a learning model, which needs weights=.")
     else:
-        plan = _irt_plan(truth, ability_sd, options)
+        plan = _irt_plan(truth, ability_sd, options | published)
     simulate, analyse, settings = plan
     table = replicate(simulate, analyse, {"n": sizes}, replications, seed, checkpoint=checkpoint)
     counts = count_outcomes(table, ["n"])
@@ -105,7 +107,7 @@ def recovery(
     settings |= {"n": sizes, "replications": replications, "ability_sd": ability_sd}
     return Recovery(
         record=Record(
-            settings=settings | {"fit_options": shown},
+            settings=settings | published | {"fit_options": shown},
             versions=versions(),
             seed=seed,
             notes=tuple(notes),

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from pyirt_bridge.irt.matrices import COHORTS
+from pyirt_bridge.irt.rmsea import rmsea
 from pyirt_bridge.validation.checks.rounding import (
     Comparisons,
     Span,
@@ -18,7 +19,6 @@ from pyirt_bridge.validation.checks.rounding import (
 from pyirt_bridge.validation.checks.verdicts import Verdict, finding
 from pyirt_bridge.validation.printed import read_cell
 from pyirt_bridge.validation.published import matrices as paper
-from pyirt_bridge.validation.rmsea import rmsea
 
 type Rows = list[dict[str, str]]
 type Sizes = dict[int, Span]

@@ -1,4 +1,4 @@
-"""mirt's RMSEA and its interval, from a printed M2."""
+"""mirt's RMSEA and its interval, from any M2."""
 
 import math
 

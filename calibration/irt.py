@@ -1,0 +1,182 @@
+"""Error rates of the conclusions about fit and bias. Every fit has `fast=True`."""
+
+import warnings
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+import pyirt_bridge as pb
+from calibration.irt_samples import FOCAL_MEAN, GROUPS, TRUTHS, simulate
+from calibration.rates import Row, judged, percent, samples
+from pyirt_bridge.irt.coding import make_sample
+from pyirt_bridge.irt.controls import Controls
+from pyirt_bridge.irt.estimates import group_table
+from pyirt_bridge.irt.estimation import solve
+from pyirt_bridge.irt.model import Model
+from pyirt_bridge.studies.invariance.cohort import Cohort
+from pyirt_bridge.studies.invariance.procedure import make_rules
+
+_SAMPLES = 200
+_TRUE_MODELS = ("complete", "30% missing", "booklets", "150 a group", "graded, 20% missing")
+_ROUTED = ("routing", "a stopping rule")
+
+
+def _each_group(model: str, data: pd.DataFrame) -> Iterator[tuple[bool, pb.IrtFit]]:
+    """The study's configural fits, by default and as published."""
+    for group in GROUPS:
+        rows = data[data["group"] == group].drop(columns="group")
+        for published in (False, True):
+            with warnings.catch_warnings(action="ignore", category=pb.PyirtWarning):
+                options: Any = {"fast": True, "standard_errors": False, "as_published": published}
+                yield published, pb.fit_irt(rows, model=model, **options)
+
+
+def overall_fit(model: str, data: pd.DataFrame) -> pd.DataFrame:
+    found = [fit.m2().assign(published=flag) for flag, fit in _each_group(model, data)]
+    return pd.concat(found)[["published", "p_value", "verdict"]]
+
+
+def _both(table: pd.DataFrame, happened: "pd.Series[Any]") -> tuple[float, str]:
+    """The default's rate, and that rate with `as_published`'s beside it."""
+    ours, published = happened.astype(float).groupby(table["published"].astype(bool)).mean()
+    return ours, f"{percent(ours)} ({percent(published)})"
+
+
+def fit() -> Iterator[Row]:
+    """`m2()` of each group's own fit."""
+    flawed = ("150 a group, 30% missing", "weaker people omit more")
+    for truth in (*_TRUE_MODELS, *flawed, *_ROUTED, "two factors", "two factors, 30% missing"):
+        table = samples(simulate, partial(overall_fit, TRUTHS[truth].model), truth, _SAMPLES)
+        rejects, shown = _both(table, table["p_value"] < 0.05)
+        poor, shown_poor = _both(table, table["verdict"] == "poor")
+        limits = [(0.02 * (truth not in _ROUTED), 0.09), (0, 0.05)]
+        if TRUTHS[truth].correlation < 1:
+            limits = [(0.9, 1)] * 2
+        yield {
+            "Truth": truth,
+            "M2 rejects": shown,
+            "Poor": shown_poor,
+            "Uncertain": _both(table, table["verdict"] == "uncertain")[1],
+            "No verdict": _both(table, table["verdict"] == "unknown")[1],
+            "Target": f"{judged(rejects, *limits[0])}; {judged(poor, *limits[1])}",
+        }
+
+
+def strong_pairs(model: str, data: pd.DataFrame) -> pd.DataFrame:
+    rows = []
+    for published, one in _each_group(model, data):
+        pairs = one.local_dependence()
+        rows.append(
+            {
+                "published": published,
+                "first": pairs["strong"].iloc[0],
+                "others": pairs["strong"].iloc[1:].any(),
+                "rejected": (pairs["p_value"].dropna() < 0.05).mean(),
+                "rmsd": one.item_fit()["rmsd"].max() if not published else 0,
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def dependence() -> Iterator[Row]:
+    """`local_dependence()` and RMSD of each group's own fit, 50 samples of two groups a row."""
+    clean = ("complete", "five items", "one miskeyed", "150 a group", "30% missing", "routing")
+    for truth in (*clean, "graded, 20% missing", *(t for t in TRUTHS if TRUTHS[t].shared)):
+        table = samples(simulate, partial(strong_pairs, TRUTHS[truth].model), truth, 50)
+        real, ours = bool(TRUTHS[truth].shared), table.query("not published")
+        wrong, shown = _both(table, table["others"] | (table["first"] & (not real)))
+        yield {
+            "Truth": truth,
+            "A wrong pair is strong": shown,
+            "Target": judged(wrong, high=0.1),
+            "The real pair is": _both(table, table["first"])[1] if real else "",
+            "Pairs with p < .05": "" if real else percent(ours["rejected"].mean()),
+            "Highest RMSD": "" if real else f"{ours['rmsd'].mean():.3f}",
+        }
+
+
+def search(data: pd.DataFrame, published: bool) -> dict[str, Any]:
+    """The study's steps and final model, without the tables that these rates do not need."""
+    unset: Any = dict.fromkeys(("items", "reference", "missing", "not_presented"))
+    sample = make_sample(data, model="2PL", group="group", omitted="ignore", **unset)
+    unset = dict.fromkeys(("n_anchors", "anchors", "not_anchors", "step1_correction", "max_p"))
+    rules = make_rules(
+        sample.items, alpha=0.05, step2_correction="bonferroni", always_test_items=False, **unset
+    )
+    model = Model(sample=sample, controls=Controls(fast=True), as_published=published)
+    cohort = Cohort("", model, rules, may_fail=True)
+    for step in (cohort.choose_anchors, cohort.test_other_items):
+        cohort.attempt(step)
+    final = solve(cohort.partial_model() or cohort.fits["constrained"].model, standard_errors=True)
+    focal, items = group_table(final, 0.95).iloc[1], cohort.model.sample.items
+    return _flags(data, [items[j] for j in cohort.flagged]) | {
+        "published": published,
+        "biased_anchor": any(str(items[j]).startswith("b") for j in cohort.anchors),
+        "covers": not cohort.failure and focal["mean_low"] <= FOCAL_MEAN <= focal["mean_high"],
+        "covers_variance": not cohort.failure
+        and focal["variance_low"] <= 1 <= focal["variance_high"],
+        "replaced": bool(cohort.link_ranking),
+    }
+
+
+def _flags(data: pd.DataFrame, flagged: list[Any]) -> dict[str, Any]:
+    biased = data.columns[data.columns.str.startswith("b")]
+    found = biased.isin(flagged).mean() if len(biased) else 0
+    return {"false": not set(flagged) <= set(biased), "found": found}
+
+
+def both_searches(data: pd.DataFrame) -> pd.DataFrame:
+    """On complete binary data the two differ only where the link replaces the anchors."""
+    ours = search(data, False)
+    return pd.DataFrame(
+        [ours, search(data, True) if ours["replaced"] else ours | {"published": True}]
+    )
+
+
+def anchors() -> Iterator[Row]:
+    """The invariance study's flags and final model."""
+    for truth in (name for name, true in TRUTHS.items() if true.bias):
+        table = samples(simulate, both_searches, truth, _SAMPLES)
+        false, covers, found = (_both(table, table[name]) for name in ("false", "covers", "found"))
+        least = table.query("published")["found"].mean() - 0.03
+        targets = [judged(false[0], high=0.1), judged(covers[0], low=0.88)]
+        yield {
+            "Truth": truth,
+            "Any clean item flagged": false[1],
+            "Mean covered": covers[1],
+            "Biased items found": found[1] if least > 0 else "",
+            "Target": "; ".join(targets + [judged(found[0], low=least)] * bool(least > 0)),
+            "Variance covered": _both(table, table["covers_variance"])[1],
+            "A biased anchor": _both(table, table["biased_anchor"])[1],
+            "Anchors replaced": percent(table.query("not published")["replaced"].mean()),
+        }
+
+
+def released(data: pd.DataFrame) -> pd.DataFrame:
+    rows = []
+    for published in (False, True):
+        options: Any = {"fast": True, "standard_errors": False, "as_published": published}
+        with warnings.catch_warnings(action="ignore", category=pb.PyirtWarning):
+            tests = pb.dif(pb.fit_irt(data, group="group", invariance="full", **options))
+        found = _flags(data, tests["item"][tests["flagged"]].tolist())
+        rows.append(found | {"published": published, "replaced": tests["anchor"].any()})
+    return pd.DataFrame(rows)
+
+
+def dif() -> Iterator[Row]:
+    """`dif()` on a fully invariant fit, 100 samples a row."""
+    for truth in (name for name, true in TRUTHS.items() if true.bias and true.n == 1000):
+        table = samples(simulate, released, truth, 100)
+        false, shown = _both(table, table["false"])
+        yield {
+            "Truth": truth,
+            "Any clean item flagged": shown,
+            "Target": judged(false, high=0.1),
+            "Biased items found": _both(table, table["found"])[1] if table["found"].any() else "",
+            "Against the link": percent(table.query("not published")["replaced"].mean()),
+        }
+
+
+TABLES = {table.__name__: table for table in (fit, anchors, dif, dependence)}

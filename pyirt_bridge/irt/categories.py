@@ -1,0 +1,115 @@
+"""Ordinal items' categories: merging unused ones, writing them down, and spotting a false one."""
+
+import dataclasses
+import re
+from collections.abc import Hashable, Iterable
+from itertools import chain
+
+import numpy as np
+
+from pyirt_bridge.core.arrays import Floats
+from pyirt_bridge.core.errors import DataError
+from pyirt_bridge.core.options import listing
+from pyirt_bridge.irt.direction import find_direction
+from pyirt_bridge.irt.item_types import BINARY_TYPES
+from pyirt_bridge.irt.sample import Categories, Sample
+
+_PLAINLY = 4  # standard errors
+_FEWEST_TAKERS = 5
+
+
+def merge_unused(sample: Sample, items: Iterable[int]) -> Sample:
+    """Where a group never uses a category of one of `items`, merge it with a neighbour for all."""
+    merged = {}
+    for j in items:
+        codes = list(sample.categories_of(j))
+        counts = list(sample.category_counts[sample.given[:, j], j, : len(codes)].T)
+        while len(codes) > 1 and (unused := [k for k, n in enumerate(counts) if not n.all()]):
+            beside = [k for k in (unused[0] - 1, unused[0] + 1) if 0 <= k < len(codes)]
+            low = min(unused[0], min(beside, key=lambda k: counts[k].sum()))
+            codes[low : low + 2] = [codes[low] + codes[low + 1]]
+            counts[low : low + 2] = [counts[low] + counts[low + 1]]
+        if 1 < len(codes) < sample.n_categories[j]:
+            merged[sample.items[j]] = tuple(codes)
+    return dataclasses.replace(sample, categories=sample.categories | merged) if merged else sample
+
+
+def as_text(categories: Categories) -> str:
+    """Such as "1|2|3|4+5", where 4 and 5 are merged. No reader takes it for a number."""
+    return "|".join("+".join(map(str, codes)) for codes in categories)
+
+
+def from_text(text: object, item: Hashable) -> Categories:
+    if isinstance(text, str) and re.fullmatch(r"\d+([|+]\d+)+", text):
+        found = tuple(tuple(map(int, codes.split("+"))) for codes in text.split("|"))
+        if (np.diff(list(chain(*found))) == 1).all():
+            return found
+    raise DataError(
+        f"In fixed=, item {listing([item])} has the categories {listing([text])}. Write its "
+        'codes from lowest to highest, as in "1|2|3|4|5".'
+    )
+
+
+def describe_categories(sample: Sample) -> str:
+    """The ordinal items by their categories; "" if there is none."""
+    items: dict[str, list[Hashable]] = {}
+    for j, item in enumerate(sample.items):
+        if sample.item_types[j] not in BINARY_TYPES and sample.given[:, j].any():
+            items.setdefault(as_text(sample.categories_of(j)), []).append(item)
+    parts = [
+        f"{text} ({'all items' if len(labels) == len(sample.items) else listing(labels)})"
+        for text, labels in items.items()
+    ]
+    return f"Categories: {'; '.join(parts)}." if parts else ""
+
+
+def require_ordered_ends(sample: Sample) -> None:
+    """Refuse an end code whose takers are plainly not at that end on the other items."""
+    items = [j for j in range(len(sample.items)) if len(sample.codes_of(j)) > 2]
+    for outward, end in ((-1, 0), (1, -1)):
+        for code in sorted({sample.codes_of(j)[end] for j in items}):
+            having = [j for j in items if sample.codes_of(j)[end] == code]
+            if found := _misplaced(sample, having, code, outward):
+                raise DataError(
+                    f"Code {code} is no {'top' if outward > 0 else 'bottom'} category of "
+                    f"{listing(sample.items[j] for j in found)}: on the other items, those who "
+                    f"give it lie nearer the middle than those who give {code - outward}. If it "
+                    f'means no answer or "don\'t know", pass missing=[{code}]. If it is an answer, '
+                    "recode it to where it belongs."
+                )
+
+
+def _misplaced(sample: Sample, items: list[int], code: int, outward: int) -> list[int]:
+    """Those of `items` on which the code is out of place: each alone, or else all together."""
+    values = sample.responses.values
+    # Someone who skips many items must not look extreme for that.
+    masked = np.where((values == code) & np.isin(range(values.shape[1]), items), np.nan, values)
+    responses = dataclasses.replace(sample.responses, values=masked)
+    rest = dataclasses.replace(sample, responses=responses, omitted="ignore", categories={})
+    signs = find_direction(rest, np.zeros(values.shape[1])).signs
+    keyed, answered = np.zeros(values.shape), responses.answered & rest.used[:, None]
+    for g in range(len(sample.groups)):
+        keyed[rest.rows(g)] = rest.centred(g) * signs
+    total, count = keyed.sum(axis=1), answered.sum(axis=1)
+    takers, neighbours = [], []
+    for j in items:
+        others = count - answered[:, j]
+        position = outward * signs[j] * (total - keyed[:, j]) / np.maximum(others, 1)
+        takers.append(position[(others > 0) & (values[:, j] == code)])
+        neighbours.append(position[(others > 0) & (values[:, j] == code - outward)])
+    inside = list(map(_nearer_the_middle, takers, neighbours))
+    if any(inside):
+        return [j for j, found in zip(items, inside, strict=True) if found]
+    # A person counts once, however many items they give the code on.
+    people = (values[:, items] == code).any(axis=1).sum()
+    repeats = max(sum(map(len, takers)) / max(people, 1), 1)
+    return items * _nearer_the_middle(np.concatenate(takers), np.concatenate(neighbours), repeats)
+
+
+def _nearer_the_middle(takers: Floats, neighbours: Floats, repeats: float = 1) -> bool:
+    if min(len(takers), len(neighbours)) < _FEWEST_TAKERS:
+        return False
+    spread = max(takers.var(), neighbours.var())
+    error = np.sqrt(repeats * spread * (1 / len(takers) + 1 / len(neighbours)))
+    shortfall = neighbours.mean() - takers.mean()
+    return bool(shortfall > max(_PLAINLY * error, abs(neighbours.mean()) / 2))
