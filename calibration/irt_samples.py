@@ -1,4 +1,4 @@
-"""Simulated responses to ordinary tests, with the flaws of real ones. Items are drawn anew each time."""
+"""Simulated responses with the flaws of real ones. The items are drawn anew each time."""
 
 import dataclasses
 
@@ -79,7 +79,7 @@ def simulate(rng: np.random.Generator, *, truth: str) -> pd.DataFrame:
 
 
 def _bias(rng: np.random.Generator, true: Truth) -> Floats:
-    """30% of the items are harder for the focal group by 0.15 to 0.7, or harder and easier in turn."""
+    """30% of the items are harder for the focal group by 0.15 to 0.7, or some of them easier."""
     signs = {"one-way bias": [1], "balanced bias": [1, -1, -1, 1]}.get(true.bias, [0])
     count, bias = round(0.3 * true.items), np.zeros(true.items)
     bias[:count] = np.linspace(0.15, 0.7, count) * np.resize(signs, count)

@@ -42,7 +42,7 @@ people_mass <- function(mod, group) {
 sample_differences <- function(mirt, focal, form, controls, theta) {
   pair <- two_groups(unserialize(mirt), focal, controls)
   items <- which(is.null(form) | attr(pair, "items") %in% form)
-  found <- mirt::empirical_ES(pair, matrix(theta), items, theta_lim = controls$range, DIF = is.null(form))
+  found <- mirt::empirical_ES(all_fixed(pair), matrix(theta), items, theta_lim = controls$range, DIF = is.null(form))
   if (!is.null(form)) found <- as.list(setNames(found$Value, found[["Effect Size"]]))
   sizes <- found[if (is.null(form)) c("SIDS", "UIDS", "ESSD") else c("STDS", "UETSDS", "ETSSD")]
   columns <- c("signed_in_sample", "unsigned_in_sample", "standardized_difference")

@@ -5,23 +5,21 @@ group_model <- function(mod, group) {
   if (mod@Data$ngroups == 1) return(mod)
   mod@Data$data <- sweep(mod@Data$data, 2, mod@Data$mins)
   mod@Data$mins[] <- 0L
-  # It also counts the parameters against one group's cells, which three items have too few of.
-  held <- mod
-  held@ParObjects$pars[[group]]@ParObjects$pars <- lapply(
-    mod@ParObjects$pars[[group]]@ParObjects$pars, function(part) {
-      part@est[] <- FALSE
-      part
-    }
-  )
-  held@Model$constrain <- list()
-  alone <- mirt::extract.group(held, group)
+  parts <- mod@ParObjects$pars[[group]]@ParObjects$pars
+  alone <- mirt::extract.group(all_fixed(mod), group)
+  for (j in seq_along(parts)) alone@ParObjects$pars[[j]]@est <- parts[[j]]@est
   # Its round trip through probabilities moves guessing in the last digit, and scores by 1e-7.
-  for (j in seq_len(mod@Data$nitems)) {
-    item <- mirt::extract.item(mod, j, group)
-    alone@ParObjects$pars[[j]]@par <- item@par
-    alone@ParObjects$pars[[j]]@est <- item@est
-  }
+  for (j in seq_len(mod@Data$nitems)) alone@ParObjects$pars[[j]]@par <- parts[[j]]@par
   alone
+}
+
+# extract.group() counts the estimates against one group's cells, of which three items have too few.
+all_fixed <- function(mod) {
+  for (g in seq_len(mod@Data$ngroups)) {
+    for (j in seq_len(mod@Data$nitems + 1)) mod@ParObjects$pars[[g]]@ParObjects$pars[[j]]@est[] <- FALSE
+  }
+  mod@Model$constrain <- list()
+  mod
 }
 
 # One group's model with a few rows in place of its people, which is all that scoring needs.

@@ -7,7 +7,7 @@ from itertools import chain
 
 import numpy as np
 
-from pyirt_bridge.core.arrays import Floats
+from pyirt_bridge.core.arrays import Bools, Floats
 from pyirt_bridge.core.errors import DataError
 from pyirt_bridge.core.options import listing
 from pyirt_bridge.irt.direction import find_direction
@@ -90,26 +90,29 @@ def _misplaced(sample: Sample, items: list[int], code: int, outward: int) -> lis
     keyed, answered = np.zeros(values.shape), responses.answered & rest.used[:, None]
     for g in range(len(sample.groups)):
         keyed[rest.rows(g)] = rest.centred(g) * signs
-    total, count = keyed.sum(axis=1), answered.sum(axis=1)
-    takers, neighbours = [], []
-    for j in items:
-        others = count - answered[:, j]
-        position = outward * signs[j] * (total - keyed[:, j]) / np.maximum(others, 1)
-        takers.append(position[(others > 0) & (values[:, j] == code)])
-        neighbours.append(position[(others > 0) & (values[:, j] == code - outward)])
-    inside = list(map(_nearer_the_middle, takers, neighbours))
-    if any(inside):
-        return [j for j, found in zip(items, inside, strict=True) if found]
-    # A person counts once, however many items they give the code on.
-    people = (values[:, items] == code).any(axis=1).sum()
-    repeats = max(sum(map(len, takers)) / max(people, 1), 1)
-    return items * _nearer_the_middle(np.concatenate(takers), np.concatenate(neighbours), repeats)
+    others = (answered.sum(axis=1, keepdims=True) - answered)[:, items]
+    position = (keyed.sum(axis=1, keepdims=True) - keyed)[:, items] / np.maximum(others, 1)
+    position *= outward * signs[items]
+    takers, neighbours = ((values[:, items] == c) & (others > 0) for c in (code, code - outward))
+    alone = [
+        j
+        for k, j in enumerate(items)
+        if _nearer_the_middle(position[:, [k]], takers[:, [k]], neighbours[:, [k]])
+    ]
+    return alone or items * _nearer_the_middle(position, takers, neighbours)
 
 
-def _nearer_the_middle(takers: Floats, neighbours: Floats, repeats: float = 1) -> bool:
-    if min(len(takers), len(neighbours)) < _FEWEST_TAKERS:
+def _nearer_the_middle(position: Floats, takers: Bools, neighbours: Bools) -> bool:
+    """All are people × items. A person's several answers count as one in the standard error."""
+    if min(takers.any(axis=1).sum(), neighbours.any(axis=1).sum()) < _FEWEST_TAKERS:
         return False
-    spread = max(takers.var(), neighbours.var())
-    error = np.sqrt(repeats * spread * (1 / len(takers) + 1 / len(neighbours)))
-    shortfall = neighbours.mean() - takers.mean()
-    return bool(shortfall > max(_PLAINLY * error, abs(neighbours.mean()) / 2))
+    means, variance = [], 0.0
+    for cells in (takers, neighbours):
+        people = cells.any(axis=1).sum()
+        means.append(position[cells].mean())
+        by_person = ((position - means[-1]) * cells).sum(axis=1)
+        # A few takers may be alike by chance, so they are taken to vary as the neighbours do.
+        variance += max(
+            by_person @ by_person / cells.sum() ** 2, position[neighbours].var() / people
+        )
+    return bool(means[1] - means[0] > max(_PLAINLY * np.sqrt(variance), abs(means[1]) / 2))

@@ -13,9 +13,8 @@ from pyirt_bridge.core.storage import stored
 MIRT_CYCLES = 500
 MOST_CYCLES = 5000
 OFF_GRID_LIMIT = 0.001
-# Beyond these, a curve or a distribution falls between the nodes of the usual grid.
+# A steeper curve rises between two nodes of the usual grid.
 STEEPEST = 10.0
-LEAST_VARIANCE = 0.02
 _WIDEST_GRID = 30
 _SDS_COVERED = 5
 

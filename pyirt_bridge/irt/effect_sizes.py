@@ -38,7 +38,8 @@ def effect_size_table(solution: Solution, scores: Floats, of: str) -> pd.DataFra
             controls=model.controls.for_r(),
         )
         tasks += [
-            task("model_differences", by_people=model.mends_gaps),
+            # DRF() also cannot be told of a category that nobody chose.
+            task("model_differences", by_people=model.mends_gaps or model.lacks_categories),
             task("sample_differences", theta=scores[sample.rows(form.group), 0]),
         ]
     numbers = everything + 1 if by_item else np.array([0])

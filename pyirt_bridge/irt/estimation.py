@@ -13,14 +13,8 @@ from pyirt_bridge.core.storage import stored
 from pyirt_bridge.engines.r_session import call_r
 from pyirt_bridge.engines.tasks import Task, r_task, run
 from pyirt_bridge.engines.versions import r_versions, require_mirt
-from pyirt_bridge.irt.controls import (
-    LEAST_VARIANCE,
-    MIRT_CYCLES,
-    MOST_CYCLES,
-    OFF_GRID_LIMIT,
-    STEEPEST,
-    Controls,
-)
+from pyirt_bridge.irt.boundary import boundary_problems, runaway_slopes
+from pyirt_bridge.irt.controls import MIRT_CYCLES, MOST_CYCLES, OFF_GRID_LIMIT, Controls
 from pyirt_bridge.irt.maximum import Likelihood
 from pyirt_bridge.irt.model import MEAN, VARIANCE, Model
 from pyirt_bridge.irt.sample import for_mirt
@@ -77,27 +71,11 @@ class Solution:
 
     @property
     def runaway(self) -> pd.DataFrame:
-        """The rows of `parameters` that hold a slope with no finite estimate."""
-        rows = _at_boundary(self.model, self.parameters)
-        return rows[rows["name"] != VARIANCE]
+        return runaway_slopes(self.model, self.parameters)
 
     def problems(self) -> list[str]:
         """Reasons not to trust the estimates."""
-        sample, found = self.model.sample, []
-        boundary = _at_boundary(self.model, self.parameters)
-        if len(steep := boundary[boundary["name"] != VARIANCE]):
-            found.append(
-                f"The fit did NOT converge: the slope of "
-                f"{listing(sample.items[j] for j in steep['item'].unique())} ran away, to "
-                f"{steep['value'].abs().max():.1f}. If items are parts of one task, keep one or "
-                'join them; in a small sample, set priors={"slope": ("lognormal", 0, 0.5)}.'
-            )
-        if len(flat := boundary[boundary["name"] == VARIANCE]):
-            found.append(
-                f"The fit did NOT converge: the variance of group "
-                f"{listing(sample.groups[g] for g in flat['group'])} is at its boundary of zero, "
-                "so the items measure nothing in common there. Check the scoring key."
-            )
+        found = boundary_problems(self.model, self.parameters)
         if not self.converged and not found:
             found.append(
                 f"The fit did NOT converge in {self.statistics['cycles']:.0f} cycles. Look for "
@@ -157,7 +135,7 @@ def _estimate(model: Model, standard_errors: bool) -> tuple[Controls, dict[str, 
         fields = _estimate_once(model, standard_errors, limits[0])
         if wider := model.controls.widened(_distributions(fields["parameters"])):
             model = dataclasses.replace(model, controls=wider)
-        elif len(_at_boundary(model, fields["parameters"])):
+        elif boundary_problems(model, fields["parameters"]):
             fields["statistics"]["converged"] = 0.0
             return model.controls, fields
         elif fields["statistics"]["converged"] or len(limits) == 1:
@@ -205,16 +183,6 @@ def _estimate_once(model: Model, standard_errors: bool, cycles: int) -> dict[str
         "statistics": statistics,
         "started_at_maximum": start is not None,
     }
-
-
-def _at_boundary(model: Model, parameters: pd.DataFrame) -> pd.DataFrame:
-    """Estimates on their way to infinity or to zero, where mirt stops and reports convergence."""
-    name, value, unknown = (parameters[c].to_numpy() for c in ("name", "value", "unknown"))
-    steep = (name == "a1") & (np.abs(value) > STEEPEST)
-    flat = (name == VARIANCE) & (value < LEAST_VARIANCE)
-    return parameters.iloc[
-        np.flatnonzero((steep | flat) & (unknown >= 0) & (not model.as_published))
-    ]
 
 
 def _distributions(parameters: pd.DataFrame) -> list[tuple[float, float]]:

@@ -40,7 +40,8 @@ def find_forms(model: Model) -> list[Form]:
         form
         for g, forms in enumerate(found)
         for form in [
-            Form(g, labels[items], np.array(items), forms[items]) for items in sorted(forms)
+            Form(g, labels[items], np.array(items, dtype=int), forms[items])
+            for items in sorted(forms)
         ]
         or [Form(g, NO_FORM, np.flatnonzero(sample.given[g]), sample.rows(g))]
     ]

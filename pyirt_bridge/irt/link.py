@@ -141,7 +141,8 @@ class Link:
 
     @property
     def has_majority(self) -> bool:
-        return bool(self._agrees.mean() > 0.5)
+        """Counted at the stricter level, so that a few chance rejections do not cost it."""
+        return bool((self.p_values >= _BISQUARE_LEVEL).mean() > 0.5)
 
     @cached_property
     def rivals(self) -> list[int]:

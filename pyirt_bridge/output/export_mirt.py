@@ -1,15 +1,18 @@
 """The files that repeat an IRT fit or an invariance study in R."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pyirt_bridge.core.memory import TooLargeError
-from pyirt_bridge.irt.controls import MOST_CYCLES, Controls
+from pyirt_bridge.engines.tools import source_folder
+from pyirt_bridge.irt.controls import MOST_CYCLES, STEEPEST, Controls
 from pyirt_bridge.irt.estimation import Solution
 from pyirt_bridge.irt.fit import IrtFit
+from pyirt_bridge.irt.link import widely_answered
 from pyirt_bridge.irt.m2 import choose_statistic
 from pyirt_bridge.irt.model import Model
 from pyirt_bridge.irt.sample import Sample
@@ -25,7 +28,7 @@ def fit_files(fit: IrtFit) -> dict[str, str]:
     groups = [sample.groups[g] for g in sample.mirt_order]
     invariance = [f"I{j + 1}" for j in model.equal]
     invariance += ["free_means", "free_var"] * model.frees_groups
-    files = {"responses.csv": _responses(sample, sample.items, groups)}
+    files = {"responses.csv": _responses(model, sample.items, groups)} | _prior_files(model)
     if model.fixed:
         rows = [(f"I{j + 1}", *one) for j, known in model.fixed.items() for one in known.items()]
         files["fixed.csv"] = pd.DataFrame(rows, columns=["item", "name", "value"]).to_csv(
@@ -35,7 +38,8 @@ def fit_files(fit: IrtFit) -> dict[str, str]:
         "irt_fit.R",
         fit.record.versions,
         _SOFTWARE,
-        **_shared(model, groups),
+        **_shared(model, groups, [solution]),
+        categories=sample.n_categories.tolist() * model.lacks_categories,
         syntax=_syntax(model),
         itemtype=_item_types(sample),
         grouped=len(groups) > 1,
@@ -52,13 +56,21 @@ def study_files(study: InvarianceStudy) -> dict[str, str]:
     items = given.sample.items
     reference = given.sample.groups[given.sample.reference]
     groups = list(dict.fromkeys([reference, *study._tables["sample"]["group"]]))
-    usual = _grid(given.controls) | {"m2": "M2*"}
+    usual = _grid(given.controls) | {"m2": "M2*", "signs": ()}
     fitted = {label: kept for label, kept in study._cohorts.items() if kept.fits}
-    files, cohorts = {}, []
+    files, cohorts = _prior_files(given), []
+    solutions: list[Solution] = []
     for number, (label, kept) in enumerate(fitted.items(), 1):
         model, file = kept.fits["constrained"].model, f"responses_{number}.csv"
-        files[file] = _responses(model.sample, items, groups)
+        files[file] = _responses(model, items, groups)
         fits = kept.fits | {_name("G", g, groups): fit for g, fit in kept.group_fits.items()}
+        solutions += fits.values()
+        names = [_name("I", item, items) for item in model.sample.items]
+        rare = ~(widely_answered(model.sample) | model.as_published)
+        exceptions = {
+            "rarely_answered": [names[j] for j in np.flatnonzero(rare)],
+            "link_anchors": [names[j] for j in kept.anchors if kept.link_ranking],
+        }
         changed = {
             name: {key: value for key, value in _settings(fit).items() if value != usual[key]}
             for name, fit in fits.items()
@@ -70,6 +82,7 @@ def study_files(study: InvarianceStudy) -> dict[str, str]:
                 "model": _syntax(model),
                 "itemtype": _item_types(model.sample),
                 "changed": {name: settings for name, settings in changed.items() if settings},
+                **{name: found for name, found in exceptions.items() if found},
             }
         )
     types = set(given.sample.item_types)
@@ -77,7 +90,9 @@ def study_files(study: InvarianceStudy) -> dict[str, str]:
         "invariance.R",
         study.record.versions,
         _SOFTWARE,
-        **_shared(given, groups),
+        **_shared(given, groups, solutions, any(kept.link_ranking for kept in fitted.values())),
+        as_published=given.as_published,
+        steepest=STEEPEST,
         rules=rules,
         own_anchors=[_name("I", item, items) for item in rules.anchors],
         not_anchors=[_name("I", item, items) for item in rules.not_anchors],
@@ -90,8 +105,46 @@ def study_files(study: InvarianceStudy) -> dict[str, str]:
     return files
 
 
-def _shared(model: Model, groups: Sequence[Hashable]) -> dict[str, Any]:
+def _prior_files(model: Model) -> dict[str, str]:
+    if not model.mended_priors:
+        return {}
+    return {"priors.R": (source_folder("r_scripts") / "mirt_priors.R").read_text(encoding="utf-8")}
+
+
+def _ours(solutions: Sequence[Solution], from_link: bool) -> Iterator[str]:
+    """What is not plain mirt's. No label of the user's may enter these, which become comments."""
+    models = [solution.model for solution in solutions]
+    yield "Test and marginal reliability, RMSD, and the tests of local dependence."
+    if models[0].as_published:
+        return
+    yield "The unbiased SRMSR with the verdict, and a study's robust link."
+    if any(model.mends_gaps for model in models):
+        yield (
+            "M2, RMSEA and SRMSR, which mirt gets wrong with missing answers, so the script leaves "
+            "them out. So are a person's outfit z, the signed and unsigned differences, and "
+            "whatever is given for each form."
+        )
+    if from_link:
+        yield "`link_anchors`, which the robust link chose. The script takes them as given."
+    if models[0].mended_priors:
+        yield "What rests on a beta or lognormal prior. The script repeats this through priors.R."
+    if any(not model.direction.follows_total for model in models):
+        yield "The slopes' starting values, which set the direction of the scale."
+    if any(
+        len(codes) > 1 for m in models for item in m.sample.categories.values() for codes in item
+    ):
+        yield "The merging of categories that a group never used. The data files hold the result."
+    if not all(solution.converged for solution in solutions):
+        yield "`converged`, which is also false where a slope ran away or a variance reached zero."
+
+
+def _shared(
+    model: Model, groups: Sequence[Hashable], solutions: Sequence[Solution], from_link: bool = False
+) -> dict[str, Any]:
     return {
+        "ours": list(_ours(solutions, from_link)),
+        "mended_priors": model.mended_priors,
+        "directed": any(not one.model.direction.follows_total for one in solutions),
         "item_labels": numbered("I", model.sample.items),
         "group_labels": numbered("G", groups),
         "omitted": model.sample.omitted,
@@ -105,10 +158,11 @@ def _name(prefix: str, label: Hashable, labels: Sequence[Hashable]) -> str:
     return f"{prefix}{labels.index(label) + 1}"
 
 
-def _responses(sample: Sample, items: Sequence[Hashable], groups: Sequence[Hashable]) -> str:
+def _responses(model: Model, items: Sequence[Hashable], groups: Sequence[Hashable]) -> str:
     """Without the index, which identifies people."""
+    sample = model.sample
     columns = [_name("I", item, items) for item in sample.items]
-    table = pd.DataFrame(sample.scored[sample.used], columns=columns)
+    table = pd.DataFrame(model.responses(), columns=columns)
     names = np.array([_name("G", group, groups) for group in sample.groups])
     table.insert(0, "group", names[sample.membership[sample.used]])
     return table.to_csv(index=False, float_format="%d", lineterminator="\n")
@@ -134,8 +188,8 @@ def _grid(controls: Controls) -> dict[str, Any]:
 
 
 def _settings(solution: Solution) -> dict[str, Any]:
-    try:
-        statistic, _ = choose_statistic(solution.model)
-    except TooLargeError:
-        statistic = ""
-    return _grid(solution.model.controls) | {"m2": statistic}
+    model, statistic = solution.model, ""
+    with suppress(TooLargeError):
+        statistic = "" if model.mends_gaps else choose_statistic(model)[0]
+    signs = () if model.direction.follows_total else tuple(model.direction.signs)
+    return _grid(model.controls) | {"m2": statistic, "signs": signs}

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from pyirt_bridge.irt.categories import describe_categories
 from pyirt_bridge.output import invariance_plots, irt_plots
 from pyirt_bridge.output.comparison_plot import plot_comparison
 from pyirt_bridge.output.contents import Contents, Picture, counted, in_words, p_equals
@@ -20,6 +21,9 @@ _REFERENCES = (
     "Helland-Riise, Norrøne and Andersson (2024). Large-scale item-level analysis of the figural "
     "matrices test in the Norwegian Armed Forces: Examining measurement precision and sex bias. "
     "Journal of Intelligence, 12(9), 82.",
+)
+_LINK_REFERENCE = (
+    "Halpin, P. F. (2024). Differential item functioning via robust scaling. Psychometrika, 89."
 )
 _FEW_ANCHORS = 3
 _CORRECTIONS = {
@@ -39,7 +43,7 @@ def invariance_contents(study: InvarianceStudy) -> Contents:
         figures=list(_figures(study)),
         methods=" ".join(_methods(study)),
         software=("R", "mirt"),
-        references=_REFERENCES,
+        references=(*_REFERENCES, *[_LINK_REFERENCE] * (not study._tables["link"].empty)),
     )
 
 
@@ -139,7 +143,9 @@ def _figures(study: InvarianceStudy) -> Iterator[Picture]:
     finished = [label for label, kept in study._cohorts.items() if kept.final]
     totals = study._tables["sum_scores"]
     if totals["n"][totals["cohort"].isin(finished)].any():
-        whole["Sum scores of the people who answered every item."] = irt_plots.plot_sum_scores
+        whole["Sum scores of the people who answered every item of a form."] = (
+            irt_plots.plot_sum_scores
+        )
     flagged = study._tables["flags"].query("status == 'flagged'")
     if len(flagged):
         whole["Item parameters against the reference group's."] = (
@@ -178,12 +184,17 @@ def _methods(study: InvarianceStudy) -> Iterator[str]:
         "scored as wrong" if settings["omitted"] == "wrong" else "left out of the likelihood"
     )
     yield f"Omitted responses were {treatment}."
+    models = [kept.fits["constrained"].model for kept in study._cohorts.values() if kept.fits]
+    if any(model.mends_gaps for model in models):
+        yield "M2 and SRMSR took each moment from the people who answered its items."
+    yield from filter(None, dict.fromkeys(describe_categories(model.sample) for model in models))
     if tables["descriptives"]["dropped"].any():
         easy = "" if rules.max_p is None else f", or that over {rules.max_p:.1%} of a group passed,"
         yield f"Items that could not be estimated in every group{easy} were dropped."
+    srmsr = "SRMSR" if settings["as_published"] else "SRMSR less its sampling noise"
     yield (
-        "Each group's fit was judged by M2, RMSEA and SRMSR. Full invariance was tested against "
-        f"the configural model by a likelihood-ratio test at the {rules.alpha:g} level."
+        f"Each group's fit was judged by M2, RMSEA and {srmsr}. Full invariance was tested "
+        f"against the configural model by a likelihood-ratio test at the {rules.alpha:g} level."
     )
     yield from _item_methods(study)
     yield "Intervals are 95% Wald intervals, by the delta method for the reliabilities."
@@ -203,6 +214,14 @@ def _item_methods(study: InvarianceStudy) -> Iterator[str]:
             f"{when}, each item was freed in turn from the constrained model (step 1). Among "
             f"those that did not differ {_corrected(rules.step1_correction)}, up to "
             f"{rules.n_anchors} with the largest slopes became the anchors{barred}."
+        )
+    if not study._tables["link"].empty:
+        yield "The anchors were checked against the robust link of Halpin (2024)."
+    if any(kept.link_ranking for kept in study._cohorts.values()):
+        yield (
+            "Where they disagreed with it, the steepest items that agreed took their place. Step "
+            "2's correction was then for all items, and the partial model also freed those that "
+            "differed before it."
         )
     yield (
         "With only the anchors equal, each other item was constrained in turn (step 2), and "

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from pyirt_bridge.irt.sample import EVERYONE
 from pyirt_bridge.output.sources import OWN_SCALES, all_groups
 from pyirt_bridge.output.table import BLANK, Table, interval, marked, number, p_value, records
 from pyirt_bridge.studies.invariance.study import InvarianceStudy
@@ -19,12 +20,13 @@ def invariance_tables(study: InvarianceStudy) -> list[Table]:
     tables, groups = study._tables, all_groups(study)
     found = [
         _sample(tables, groups),
-        _configural(tables["configural_fit"]),
+        _configural(tables["configural_fit"], study.record.settings["as_published"]),
         _reliability(tables["reliability"], groups),
         _flags(study),
         _models(tables["models"], groups),
         _information(tables["information"]),
         _impact(tables["impact"], study.record.settings["reference"]),
+        *_linking(tables),
         *_appendix(tables),
     ]
     found = [table for table in found if table.rows]
@@ -66,12 +68,16 @@ def _sample(tables: dict[str, pd.DataFrame], groups: list[Hashable]) -> Table:
     return Table("sample", "Sample size and each group's share.", columns, rows)
 
 
-def _configural(table: pd.DataFrame) -> Table:
+def _configural(table: pd.DataFrame, as_published: bool) -> Table:
+    def unbiased(row: dict[Any, Any]) -> list[str]:
+        limits = [row["srmsr_unbiased"], row["srmsr_low"], row["srmsr_high"]]
+        return [] if as_published else [interval(limits, 3)]
+
     rows = [
         [
             *(str(row["cohort"]), marked(row["group"], row["converged"])),
             *(number(row["m2"], 3), number(row["df"], 0), p_value(row["p_value"])),
-            *(_limits(row, "rmsea", 3), number(row["srmsr"], 3), row["verdict"]),
+            *(_limits(row, "rmsea", 3), number(row["srmsr"], 3), *unbiased(row), row["verdict"]),
         ]
         for row in records(table)
     ]
@@ -80,6 +86,12 @@ def _configural(table: pd.DataFrame) -> Table:
         "Excellent: RMSEA ≤ .05 and SRMSR ≤ .027. Adequate: RMSEA ≤ .089 and SRMSR ≤ .05 "
         "(Maydeu-Olivares and Joe, 2014)."
     )
+    if not as_published:
+        columns.insert(-1, "Unbiased SRMSR")
+        remark += (
+            " A verdict needs the 95% intervals of RMSEA and of the unbiased SRMSR to lie within "
+            "its limits, or for a poor fit one of them beyond; otherwise it is uncertain."
+        )
     if other := sorted(set(table["m2_type"]) - {"M2", ""}):
         remark += f" For ordinal items the statistic is {' or '.join(other)}."
     return Table("configural_fit", "Fit of the model in each group.", columns, rows, 2, remark)
@@ -88,13 +100,16 @@ def _configural(table: pd.DataFrame) -> Table:
 def _reliability(table: pd.DataFrame, groups: list[Hashable]) -> Table:
     kinds = ("test", "marginal")
     rows = []
-    for cohort, own in table.groupby("cohort", sort=False):
-        rows.append([str(cohort)])
+    by_form = bool((table["form"] != EVERYONE).any())
+    for (cohort, form), own in table.groupby(["cohort", "form"], sort=False):
+        rows.append([str(cohort), *[str(form)] * by_form])
         for kind in kinds:
             found = own[own["coefficient"] == kind]
             rows[-1] += _across(found, "group", groups, lambda row: _estimate(row, False))
     columns = [(f"{kind.title()} reliability", str(group)) for kind in kinds for group in groups]
-    return Table("reliability", "Reliability, with 95% intervals.", ["Cohort", *columns], rows)
+    labels = ["Cohort", *["Form"] * by_form]
+    caption = "Reliability, with 95% intervals."
+    return Table("reliability", caption, [*labels, *columns], rows, len(labels))
 
 
 def _flags(study: InvarianceStudy) -> Table:
@@ -140,10 +155,13 @@ def _information(table: pd.DataFrame) -> Table:
         low, high = number(values.min()), number(values.max())
         return low if low == high else f"{low}–{high}"
 
+    def label(group: Hashable, form: Hashable) -> str:
+        return str(group) if form == EVERYONE else f"{group}, {form}"
+
     rows = [
-        [name, str(group), *(span(at[column]) for _, at in own.groupby("theta"))]
+        [name, label(*key), *(span(at[column]) for _, at in own.groupby("theta"))]
         for column, name in (("information", "TI"), ("std_error", "SE"))
-        for group, own in table.groupby("group", sort=False)
+        for key, own in table.groupby(["group", "form"], sort=False)
     ]
     levels = [("Ability θ", number(theta, 0)) for theta in sorted(set(table["theta"]))]
     remark = "TI: test information. SE: standard error."
@@ -169,6 +187,37 @@ def _impact(table: pd.DataFrame, reference: Hashable) -> Table:
     remark += f" {OWN_SCALES}" * (table["cohort"].nunique() > 1)
     caption = f"Latent means and variances, on the scale of the reference group ({reference})."
     return Table("impact", caption, ["Cohort", "Group", *columns, "DIF"], rows, 2, remark)
+
+
+def _linking(tables: dict[str, pd.DataFrame]) -> Iterator[Table]:
+    rows = [
+        [
+            *(str(row["cohort"]), str(row["group"]), number(row["mean"]), number(row["variance"])),
+            f"{row['n_agreeing']} of {row['n_items']}",
+        ]
+        for row in records(tables["link"])
+    ]
+    columns = ["Cohort", "Group", "Mean", "Variance", "Items that agree"]
+    yield Table("link", "The robust link, which needs no anchors.", columns, rows, 2)
+
+    rows = [
+        [
+            *(str(row["cohort"]), str(row["item"])),
+            *("yes" * row["published_anchor"], "yes" * row["anchor"], p_value(row["link_p_value"])),
+        ]
+        for row in records(tables["anchors"].dropna(subset="link_p_value"))
+    ]
+    columns = ["Cohort", "Item", "Chosen by step 1", "Anchor", "Agreement with the link, p"]
+    yield Table("anchors", "The anchors against the robust link.", columns, rows, 2, folded=True)
+
+    forms = tables["forms"].groupby(["cohort", "group", "form"], sort=False)
+    rows = [
+        [*map(str, key), number(own["n"].iloc[0], 0), ", ".join(map(str, own["item"]))]
+        for key, own in forms
+        if key[-1] != EVERYONE
+    ]
+    columns = ["Cohort", "Group", "Form", "n", "Items"]
+    yield Table("forms", "The forms that people took.", columns, rows, 3, folded=True)
 
 
 def _appendix(tables: dict[str, pd.DataFrame]) -> Iterator[Table]:

@@ -13,7 +13,9 @@ from pyirt_bridge.core.errors import DataError
 from pyirt_bridge.core.options import positions, public
 from pyirt_bridge.irt.estimation import Solution
 from pyirt_bridge.irt.fit import IrtFit
+from pyirt_bridge.irt.forms import NO_FORM, Form, find_forms
 from pyirt_bridge.irt.item_types import response_function
+from pyirt_bridge.irt.sample import EVERYONE
 from pyirt_bridge.irt.scores import sum_score_counts
 from pyirt_bridge.output import style
 from pyirt_bridge.output.sources import OWN_SCALES, all_groups, solutions
@@ -70,7 +72,7 @@ def plot_item_curves(
 def plot_expected_score(
     result: IrtFit | InvarianceStudy, *, cohort: Any = None, axes: Any = None
 ) -> Figure:
-    """A panel a cohort: each group's expected total score along the ability scale."""
+    """A panel a cohort and form: each group's expected total score along the ability scale."""
     return _test_curves(result, cohort, axes, 0, "Expected score")
 
 
@@ -79,7 +81,7 @@ def plot_expected_score(
 def plot_information(
     result: IrtFit | InvarianceStudy, *, cohort: Any = None, axes: Any = None
 ) -> Figure:
-    """A panel a cohort: each group's test information along the ability scale."""
+    """A panel a cohort and form: each group's test information along the ability scale."""
     return _test_curves(result, cohort, axes, 1, "Test information")
 
 
@@ -88,14 +90,18 @@ def plot_information(
 def plot_sum_scores(
     result: IrtFit | InvarianceStudy, *, cohort: Any = None, axes: Any = None
 ) -> Figure:
-    """A panel a cohort: the distribution of totals among people who answered every item."""
+    """A panel a cohort and form: the totals of the people who answered all its items."""
     fits, groups = solutions(result, cohort), all_groups(result)
-    counts = [sum_score_counts(fit.model) for fit in fits.values()]
-    if not any(table["n"].any() for table in counts):
+    counts = {
+        _with_form(title, str(form)): table
+        for title, fit in fits.items()
+        for form, table in sum_score_counts(fit.model).groupby("form", sort=False)
+    }
+    if not any(table["n"].any() for table in counts.values()):
         raise DataError("Nobody answered every item, so there are no totals. Use fit.scores().")
-    step = math.ceil(max(table["sum_score"].nunique() for table in counts) / _MOST_TOTALS)
-    figure, panels = _cohort_panels(len(fits), axes)
-    for panel, title, table in zip(panels, fits, counts, strict=True):
+    step = math.ceil(max(table["sum_score"].nunique() for table in counts.values()) / _MOST_TOTALS)
+    figure, panels = _cohort_panels(len(counts), axes)
+    for panel, (title, table) in zip(panels, counts.items(), strict=True):
         for group, rows in table.groupby("group", sort=False):
             bins = rows.groupby(np.arange(len(rows)) // step)[["sum_score", "n"]].mean()
             look = style.point(groups.index(group)) | _line(groups, group)
@@ -111,16 +117,24 @@ def _test_curves(
     result: IrtFit | InvarianceStudy, cohort: Any, axes: Any, which: int, name: str
 ) -> Figure:
     fits, groups = solutions(result, cohort), all_groups(result)
-    figure, panels = _cohort_panels(len(fits), axes)
-    for panel, (title, fit) in zip(panels, fits.items(), strict=True):
-        sample, theta = fit.model.sample, _theta(fit)
-        for g, group in enumerate(sample.groups):
-            total = sum(_curves(fit, g, j, theta)[which] for j in range(len(sample.items)))
-            panel.plot(theta, total, **_line(groups, group))
+    lines: dict[str, list[tuple[Solution, Form]]] = {}
+    for title, fit in fits.items():
+        for form in find_forms(fit.model):
+            lines.setdefault(_with_form(title, form.label), []).append((fit, form))
+    figure, panels = _cohort_panels(len(lines), axes)
+    for panel, (title, drawn) in zip(panels, lines.items(), strict=True):
+        for fit, form in drawn:
+            total = sum(_curves(fit, form.group, j, _theta(fit))[which] for j in form.items)
+            panel.plot(_theta(fit), total, **_line(groups, fit.model.sample.groups[form.group]))
         panel.set_title(title)
     _finish(panels, groups, _ABILITY, name)
     style.footnote(panels, _scale_note(list(fits.values())))
     return figure
+
+
+def _with_form(title: str, form: str) -> str:
+    name = {EVERYONE: "", NO_FORM: "all items, which nobody took"}.get(form, form)
+    return ", ".join(filter(None, [title, name]))
 
 
 def _curves(fit: Solution, group: int, item: int, theta: Floats) -> tuple[Floats, Floats]:
@@ -165,4 +179,4 @@ def _group_legend(
 def _scale_note(fits: list[Solution]) -> str:
     if len(fits) > 1:
         return OWN_SCALES
-    return _UNLINKED if len(fits[0].model.sample.groups) > 1 and not fits[0].model.linked else ""
+    return _UNLINKED if fits[0].model.has_several_scales else ""

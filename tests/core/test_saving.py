@@ -47,7 +47,7 @@ def test_files_of_every_release_open_with_the_numbers_that_they_had(path):
     assert expected
     for name, table in expected.items():
         found = parsed(as_text(calls[name]()))
-        pd.testing.assert_frame_equal(found, table, rtol=1e-8, atol=1e-8, obj=name)
+        pd.testing.assert_frame_equal(found[list(table)], table, rtol=1e-8, atol=1e-8, obj=name)
     if isinstance(result, pb.InvarianceStudy):
         expected = result.tables["dif"].query("step == 2")["statistic"]
         np.testing.assert_allclose(pb.dif(result.fit("baseline"))["statistic"], expected, atol=1e-2)
@@ -73,6 +73,23 @@ def test_format_1_opens_as_published_and_gains_what_is_new(tmp_path):
     assert "intercept = FALSE" in pb.export_r(study, tmp_path / "r").read_text()
     pb.save(study, tmp_path / "again")
     assert storage.fingerprint(pb.load(tmp_path / "again")) == storage.fingerprint(study)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_earlier_invariance_study_has_todays_tables_and_its_own_rules(version, tmp_path):
+    study, today = (
+        pb.load(SAVED / f"format_{n}" / "invariance_study.pyirt")
+        for n in (version, storage.FORMAT_VERSION)
+    )
+    assert {name: list(table) for name, table in study.tables.items()} == {
+        name: list(table) for name, table in today.tables.items()
+    }
+    assert set(study.tables["items"]["categories"]) == {"0|1"}
+    assert study.record.settings["as_published"]
+    assert study.fit().record.settings["as_published"]
+    assert "Unbiased" not in pb.report(study, tmp_path / "report.html").read_text()
+    assert "order(-slope" in pb.export_r(study, tmp_path / "r").read_text()
+    assert len(pb.anchor_sensitivity(study, n_anchors=[]).tables["impact"]) == 3
 
 
 def test_migrations_run_in_turn_from_the_files_format(tmp_path, monkeypatch):

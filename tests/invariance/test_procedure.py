@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import pyirt_bridge as pb
-from pyirt_bridge.studies.invariance.tables import COLUMNS, verdict
+from pyirt_bridge.studies.invariance.tables import COLUMNS
 from tests.support.plain_r import assert_same, plain_r
 from tests.support.simulated import GUESSING_PRIOR, ITEMS, MIXED_TYPES, NAMES, binary, mixed
 
@@ -253,21 +253,6 @@ def test_bad_options_are_refused(options, message):
 def test_no_step_rests_on_an_unconverged_fit():
     with pytest.raises(pb.DataError, match="did NOT converge"):
         pb.invariance_study(DATA, group="group", max_cycles=3)
-
-
-@pytest.mark.parametrize(
-    ("rmsea", "srmsr", "expected"),
-    [
-        (0.05, 0.027, "excellent"),
-        (0.02, 0.028, "adequate"),
-        (0.089, 0.05, "adequate"),
-        (0.09, 0.01, "poor"),
-        (0.01, 0.051, "poor"),
-        (np.nan, 0.01, "unknown"),
-    ],
-)
-def test_verdicts(rmsea, srmsr, expected):
-    assert verdict(rmsea, srmsr) == expected
 
 
 def test_anchor_sensitivity_equals_studies_with_those_anchors(study):

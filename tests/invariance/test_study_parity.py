@@ -25,7 +25,9 @@ def both(request):
         source(file.path(root, "benchmarks", "baselines", "plain_study.R"))
         plain_study(data[-1], factor(data$group), "{model}")
     """
-    return pb.invariance_study(data, group="group", model=model).tables, plain_r(script, data=data)
+    # With missing answers plain mirt is wrong.
+    study = pb.invariance_study(data, group="group", model=model, as_published="missing" in options)
+    return study.tables, plain_r(script, data=data)
 
 
 def test_configural_fit(both):

@@ -18,7 +18,11 @@ TEST = ["statistic", "df", "p_value"]
 @pytest.fixture(scope="module")
 def fits():
     kinds = {"partial": ANCHORS, "configural": "configural", "full": "full"}
-    return {name: pb.fit_irt(DATA, group="group", invariance=kind) for name, kind in kinds.items()}
+    # q2's bias shifts the full fit's scale, so only as published are its items released from it.
+    return {
+        name: pb.fit_irt(DATA, group="group", invariance=kind, as_published=name == "full")
+        for name, kind in kinds.items()
+    }
 
 
 @pytest.fixture(scope="module")
@@ -139,7 +143,9 @@ def test_effect_sizes_set_each_focal_group_against_the_reference(three, r):
 
 
 def test_an_unconverged_refit_gives_no_test():
-    fit = pb.fit_irt(DATA, group="group", invariance="full", fast=True, max_cycles=4)
+    fit = pb.fit_irt(
+        DATA, group="group", invariance="full", fast=True, max_cycles=4, as_published=True
+    )
     row = pb.dif(fit, items="q2", fast=False).iloc[0]
     assert not row["converged"]
     assert not row["flagged"]

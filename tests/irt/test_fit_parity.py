@@ -22,6 +22,8 @@ THETA = [-2.5, 0.0, 1.25]
 def both(request):
     data, types, priors = CASES[request.param]
     options = {"group": "group", "invariance": ANCHORS} if data["group"].nunique() > 1 else {}
+    # With missing answers plain mirt is wrong; test_gaps.py holds the default.
+    options["as_published"] = request.param == "missing"
     fit = pb.fit_irt(data, items=NAMES, model=types, priors=priors, **options)
     script = f"""
         source(file.path(root, "tests", "irt", "plain_fit.R"))

@@ -74,7 +74,13 @@ def test_priors_and_controls_reach_mirt():
         "guessing": ("beta", 5, 17),
     }
     fit = pb.fit_irt(
-        data, model="3PL", priors=priors, nodes=31, theta_range=(-5, 5), tolerance=1e-5
+        data,
+        model="3PL",
+        priors=priors,
+        nodes=31,
+        theta_range=(-5, 5),
+        tolerance=1e-5,
+        as_published=True,
     )
     expected = plain_r(
         """
@@ -95,8 +101,8 @@ def test_omitted_answers_can_be_wrong_apart_from_items_not_presented():
     fit = pb.fit_irt(data, group="group", omitted="wrong", missing=[9], not_presented=[8])
     by_hand = data.fillna(0).replace({9: 0, 8: np.nan})
     assert_same(fit.items()["estimate"], pb.fit_irt(by_hand, group="group").items()["estimate"], 0)
-    alone = pd.concat(fit.scores(data.loc[[row]]) for row in (0, 45))
-    assert_same(alone["estimate"], fit.scores()["estimate"][[0, 45]])
+    alone = pd.concat(fit.scores(data.loc[[row]], unlinked=True) for row in (0, 45))
+    assert_same(alone["estimate"], fit.scores(unlinked=True)["estimate"][[0, 45]])
 
 
 def test_new_respondents_score_as_the_same_answers_did_in_the_fit():

@@ -6,6 +6,7 @@ import pytest
 
 import pyirt_bridge as pb
 from pyirt_bridge.engines.tasks import Task, run
+from pyirt_bridge.irt.forms import find_forms
 from pyirt_bridge.irt.reliability import model_reliability
 from tests.support.simulated import ITEMS
 
@@ -30,7 +31,9 @@ def simulate(rng):
 
 def analyse(data):
     solution = pb.fit_irt(data, group="group", invariance="full", fast=True)._solution
-    estimate, error = np.hstack([model_reliability(solution, g) for g in (0, 1)])
+    estimate, error = np.hstack(
+        [model_reliability(solution, f) for f in find_forms(solution.model)]
+    )
     return pd.DataFrame({"estimate": estimate, "std_error": error})
 
 

@@ -135,8 +135,8 @@ def test_a_constraint_that_mirt_did_not_apply_is_caught(fit):
         )
 
 
-def test_releasing_an_item_really_frees_it(fit):
-    row = pb.dif(fit, items="q2").iloc[0]
+def test_releasing_an_item_really_frees_it():
+    row = pb.dif(linked(as_published=True), items="q2").iloc[0]
     assert row["df"] == 2
     assert row["statistic"] > 10
 
@@ -228,9 +228,11 @@ def test_an_unconverged_fit_says_so_and_supports_no_test(fit):
         pb.dif(stopped)
 
 
-def test_a_pair_never_seen_together_gives_no_m2():
+def test_a_pair_never_seen_together_gives_no_published_m2():
     odd = DATA.index % 2 == 1
-    table = linked(DATA.assign(q1=DATA["q1"].mask(odd), q5=DATA["q5"].mask(~odd))).m2()
+    table = linked(
+        DATA.assign(q1=DATA["q1"].mask(odd), q5=DATA["q5"].mask(~odd)), as_published=True
+    ).m2()
     assert table[["m2", "rmsea", "rmsea_low", "rmsea_high", "srmsr"]].isna().all(axis=None)
     assert "both 'q1' and 'q5'" in table["reason"][0]
 

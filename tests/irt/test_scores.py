@@ -25,10 +25,10 @@ def test_a_score_does_not_depend_on_the_other_patterns_in_its_block(method, monk
     data = mixed(n=200)
     data[NAMES] = data[NAMES].mask(np.random.default_rng(1).random((400, 8)) < 0.2)
     fit = pb.fit_irt(data, model=MIXED_TYPES | {"q3": "2PL"}, group="group", standard_errors=False)
-    together = fit.scores(method=method).iloc[::16]
+    together = fit.scores(method=method, unlinked=True).iloc[::16]
     for size in (1, 2):
         monkeypatch.setitem(scores._BLOCK_SIZES, method, size)
-        assert fit.scores(data.iloc[::16], method=method).equals(together)
+        assert fit.scores(data.iloc[::16], method=method, unlinked=True).equals(together)
 
 
 @pytest.mark.parametrize("method", OPTIMISED)

@@ -105,6 +105,25 @@ def test_a_grid_that_is_too_coarse_is_refined(form_data, monkeypatch):
     assert steps[-1] <= 0.5
 
 
+def test_divergences_count_on_the_draws_that_thinning_skips(form_data, monkeypatch):
+    model, outputs = specification_of(form_data, **FORMS).model(), {}
+
+    def careless(program, data, inits, sampler, chain):
+        for thin in (1, 4):
+            rough = dataclasses.replace(sampler, adapt_delta=0.1, thin=thin)
+            outputs[thin] = sample_chain(program, data, inits, rough, chain)
+        return sample_chain(program, data, inits, sampler, chain)
+
+    monkeypatch.setattr(fixed_weights, "sample_chain", careless)
+    sampler = sampling.plan(1, 1, 100, 200, None, None, None).sampler
+    fixed_weights.run_chain(model, approximate(model), sampler, 1)
+    every, thinned = outputs[1], outputs[4]
+    np.testing.assert_array_equal(thinned["lp__"], every["lp__"][::4])
+    assert (
+        thinned["divergent__"].sum() == every["divergent__"].sum() > every["divergent__"][::4].sum()
+    )
+
+
 def test_stans_own_message_reaches_the_user():
     sampler = sampling.plan(1, *[None] * 6).sampler
     with pytest.raises(pb.StanError, match="variable name=J"):

@@ -11,7 +11,18 @@ import pyirt_bridge as pb
 from pyirt_bridge.irt.item_types import our_name
 from tests.output.support import HOSTILE, rscript
 from tests.support.plain_r import assert_same, plain_r
-from tests.support.simulated import GUESSING_PRIOR, ITEMS, MIXED_TYPES, NAMES, binary, mixed
+from tests.support.simulated import (
+    GUESSING_PRIOR,
+    ITEMS,
+    LIKERT,
+    MIXED_TYPES,
+    NAMES,
+    binary,
+    likert,
+    likert_bank,
+    mixed,
+    one_way,
+)
 
 
 def run_exports(results, root):
@@ -33,6 +44,11 @@ def spread_out():
 def known_items():
     wide = ITEMS[:3].melt("item", var_name="parameter", value_name="estimate")
     return wide.assign(estimate=wide["estimate"] + 1 / 3)
+
+
+def both_ways():
+    data = binary(n=300)
+    return data.assign(**{name: 1 - data[name] for name in NAMES[::2]})
 
 
 def gaps():
@@ -64,6 +80,11 @@ FITS = {
         gaps(), group="group", invariance="full", omitted="wrong", not_presented=-7
     ),
     "widened": lambda: pb.fit_irt(spread_out(), group="group", invariance="full", tolerance=1e-2),
+    "gaps as published": lambda: pb.fit_irt(gaps(), items=NAMES, missing=-7, as_published=True),
+    "keyed both ways": lambda: pb.fit_irt(both_ways(), group="group", invariance=NAMES[2:5]),
+    "a category short": lambda: pb.fit_irt(
+        likert(200)[LIKERT].clip(lower=2), model="graded", fixed=likert_bank()[:20]
+    ),
     "own controls": lambda: pb.fit_irt(
         binary(n=200), items=NAMES, nodes=21, theta_range=(-4, 5), max_cycles=5
     ),
@@ -104,13 +125,33 @@ def test_a_fit_is_reproduced(fits, name):
     criteria = fit.fit_stats()[["log_lik", "n_parameters", "aic", "bic", "converged"]]
     assert_same(criteria, list(theirs["criteria"][0].values()))
     assert_same_estimates(fit.items(), fit.groups(), theirs["estimates"])
-    assert_same(fit.m2()[["m2", "rmsea"]][:1], [theirs["m2"][0][k] for k in ("M2", "RMSEA")])
-    assert_same(fit.scores()[["estimate", "std_error"]].dropna(), theirs["scores"])
+    if name == "omitted":
+        assert "m2" not in theirs
+    else:
+        assert_same(fit.m2()[["m2", "rmsea"]][:1], [theirs["m2"][0][k] for k in ("M2", "RMSEA")])
+    assert_same(
+        fit.scores(unlinked=name == "configural")[["estimate", "std_error"]].dropna(),
+        theirs["scores"],
+    )
 
 
 def test_the_cases_are_what_they_are_called(fits):
     assert fits["widened"][0].record.settings["theta_range"][1] > 6
     assert not fits["own controls"][0].fit_stats()["converged"].iloc[0]
+
+
+def test_the_script_says_which_numbers_are_not_mirts(fits, tmp_path):
+    def header(name):
+        text = pb.export_r(fits[name][0], tmp_path, overwrite=True).read_text()
+        return text.partition("library(mirt)")[0]
+
+    for name, words in {
+        "omitted": "M2, RMSEA and SRMSR",
+        "every type, with priors": "beta or lognormal",
+        "keyed both ways": "starting values",
+    }.items():
+        assert words in header(name)
+        assert all(words not in header(plain) for plain in ("configural", "gaps as published"))
 
 
 def cohorts():
@@ -143,8 +184,13 @@ STUDIES = {
         always_test_items=True,
         **LOOSE,
     ),
+    "anchors from the link": lambda: pb.invariance_study(one_way(), group="group", **LOOSE),
 }
 SLOW_STUDIES = {
+    "keyed both ways": lambda: pb.invariance_study(both_ways(), group="group", **LOOSE),
+    "a beta prior": lambda: pb.invariance_study(
+        mixed(), model=MIXED_TYPES, group="group", priors={"guessing": ("beta", 5, 17)}, **LOOSE
+    ),
     "every type": lambda: pb.invariance_study(
         mixed(), model=MIXED_TYPES, group="group", priors=GUESSING_PRIOR, **LOOSE
     ),

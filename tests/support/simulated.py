@@ -49,3 +49,39 @@ def mixed(n=500, seed=2):
     data = pb.simulate_irt(both, {"A": n, "B": n}, mean={"B": 0.4}, seed=seed)
     data[["q4", "q5", "q7"]] += 1
     return data
+
+
+LIKERT = NAMES[:6]
+
+
+def likert_items():
+    steps = {f"intercept_{k + 1}": ITEMS["intercept"] / 2 + 2.4 - 1.6 * k for k in range(4)}
+    return ITEMS.drop(columns="intercept").assign(item_type="graded", **steps)[:6]
+
+
+def likert(n=300, seed=1):
+    """Six items coded 1 to 5, and two groups that are alike."""
+    data = pb.simulate_irt(likert_items(), {"A": n, "B": n}, seed=seed)
+    data[LIKERT] += 1
+    return data
+
+
+def likert_bank():
+    """Their true values, as `fixed=` takes them."""
+    rows = likert_items().melt(["item", "item_type"], var_name="parameter", value_name="estimate")
+    return rows.sort_values("item", kind="stable").assign(categories="1|2|3|4|5")
+
+
+def shifted(bias, n, seed=1, slopes=1.4, groups="AB"):
+    """Equally able groups. For the last, item j is harder by bias[j]."""
+    names = [f"q{j + 1}" for j in range(len(bias))]
+    intercepts = np.resize([0.8, -0.4, 0.2, -0.9, 1.1], len(bias))
+    items = pd.DataFrame({"item": names, "slope": slopes, "intercept": intercepts})
+    harder = items.assign(intercept=items["intercept"] - items["slope"] * np.array(bias))
+    both = pd.concat([(harder if g == groups[-1] else items).assign(group=g) for g in groups])
+    return pb.simulate_irt(both, dict.fromkeys(groups, n), seed=seed)
+
+
+def one_way(n=3000, **options):
+    """q1 to q4 of 12 are harder for the last group, q1 by just the average that step 1 absorbs."""
+    return shifted([0.2, 0.7, 0.7, 0.7] + [0] * 8, n, seed=2, **options)
