@@ -51,8 +51,8 @@ TRUTHS = {
     "a dependent pair, 30% missing": Truth(shared=1.7, missing=0.3),
     **{
         f"{bias}, {n:,} a group": Truth(n=n, items=20, bias=bias)
-        for bias in ("no bias", "balanced bias", "one-way bias")
         for n in (1000, 5000)
+        for bias in ("one-way bias", "balanced bias", "no bias")
     },
 }
 

@@ -42,7 +42,7 @@ people_mass <- function(mod, group) {
 sample_differences <- function(mirt, focal, form, controls, theta) {
   pair <- two_groups(unserialize(mirt), focal, controls)
   items <- which(is.null(form) | attr(pair, "items") %in% form)
-  found <- mirt::empirical_ES(all_fixed(pair), matrix(theta), items, theta_lim = controls$range, DIF = is.null(form))
+  found <- mirt::empirical_ES(pair, matrix(theta), items, theta_lim = controls$range, DIF = is.null(form))
   if (!is.null(form)) found <- as.list(setNames(found$Value, found[["Effect Size"]]))
   sizes <- found[if (is.null(form)) c("SIDS", "UIDS", "ESSD") else c("STDS", "UETSDS", "ETSSD")]
   columns <- c("signed_in_sample", "unsigned_in_sample", "standardized_difference")
@@ -56,7 +56,7 @@ difference_table <- function(pair, form, sizes, columns) {
 # The reference and one focal group at their estimates: DRF() and empirical_ES() take no more.
 # An item whose categories the two do not cover is necessarily equal in them, and is left out.
 two_groups <- function(mod, focal, controls) {
-  if (mod@Data$ngroups == 2) return(structure(mod, items = seq_len(mod@Data$nitems)))
+  if (mod@Data$ngroups == 2) return(structure(all_fixed(mod), items = seq_len(mod@Data$nitems)))
   names <- mod@Data$groupNames[c(1, focal)]
   rows <- mod@Data$group %in% names
   data <- mod@Data$data[rows, ]

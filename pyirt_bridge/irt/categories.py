@@ -82,6 +82,9 @@ def require_ordered_ends(sample: Sample) -> None:
 def _misplaced(sample: Sample, items: list[int], code: int, outward: int) -> list[int]:
     """Those of `items` on which the code is out of place: each alone, or else all together."""
     values = sample.responses.values
+    # Without the bulk of the answers, the rest would not show the scale.
+    if (values[:, items] == code).sum() > sample.responses.answered[:, items].sum() / 2:
+        return []
     # Someone who skips many items must not look extreme for that.
     masked = np.where((values == code) & np.isin(range(values.shape[1]), items), np.nan, values)
     responses = dataclasses.replace(sample.responses, values=masked)
@@ -106,13 +109,13 @@ def _nearer_the_middle(position: Floats, takers: Bools, neighbours: Bools) -> bo
     """All are people × items. A person's several answers count as one in the standard error."""
     if min(takers.any(axis=1).sum(), neighbours.any(axis=1).sum()) < _FEWEST_TAKERS:
         return False
-    means, variance = [], 0.0
+    means, variances = [], []
     for cells in (takers, neighbours):
-        people = cells.any(axis=1).sum()
         means.append(position[cells].mean())
         by_person = ((position - means[-1]) * cells).sum(axis=1)
-        # A few takers may be alike by chance, so they are taken to vary as the neighbours do.
-        variance += max(
-            by_person @ by_person / cells.sum() ** 2, position[neighbours].var() / people
-        )
-    return bool(means[1] - means[0] > max(_PLAINLY * np.sqrt(variance), abs(means[1]) / 2))
+        # A few people may be alike by chance, so they are taken to vary as much as others.
+        least = position[takers | neighbours].var() / cells.any(axis=1).sum()
+        variances.append(max(by_person @ by_person / cells.sum() ** 2, least))
+    shows_the_end = means[1] > _PLAINLY * np.sqrt(variances[1])
+    shortfall = means[1] - means[0]
+    return bool(shows_the_end and shortfall > max(_PLAINLY * np.sqrt(sum(variances)), means[1] / 2))

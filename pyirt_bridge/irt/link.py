@@ -150,8 +150,9 @@ class Link:
         if (~self._agrees).sum() < 2:
             return []
         links = [pair.centre(~self._agrees) for pair in self._pairs]
-        cluster = (self._p_values(links) >= _LEVEL) & ~self._agrees
-        as_large = cluster.sum() >= max(2, _AS_LARGE * self._agrees.sum())
+        first = self.p_values >= _BISQUARE_LEVEL
+        cluster = (self._p_values(links) >= _BISQUARE_LEVEL) & ~first
+        as_large = cluster.sum() >= max(2, _AS_LARGE * first.sum())
         return self.items[cluster].tolist() if as_large else []
 
     @property

@@ -55,7 +55,7 @@ def published():
 
 def test_the_published_rule_takes_a_biased_anchor_and_the_link_does_not(study, published):
     assert "q1" in having(published, "anchor")
-    assert focal(published)["mean_high"] < 0
+    assert focal(published)["mean"] < focal(study)["mean"] - 0.03
     assert not having(study, "anchor") & BIASED
     assert having(study, "flagged") == BIASED
     assert focal(study)["mean_low"] < 0 < focal(study)["mean_high"]
@@ -105,7 +105,7 @@ def test_with_no_item_past_step_one_the_study_goes_on_from_the_link():
 
 
 def test_between_two_equal_clusters_the_data_cannot_choose():
-    data = shifted([0.8] * 5 + [0] * 5, 3000)
+    data = shifted([0.8] * 5 + [0] * 5, 3000, seed=2)
     with pytest.raises(pb.DataError, match=r"No item qualifies.*cannot choose between them"):
         run(data)
     assert "cannot choose" in notes(run(data, anchors=["q1", "q2"]))

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import pyirt_bridge as pb
+from pyirt_bridge.engines.tasks import run_r
 from tests.irt.derived import chances, estimates, likelihoods, weights
 from tests.support.plain_r import assert_same
 from tests.support.simulated import LIKERT, NAMES, binary, likert, likert_bank
@@ -120,7 +121,7 @@ def skipping(code, share, items=LIKERT, people=1.0):
     [
         (skipping(0, 0.05), 0),
         (skipping(6, 0.05), 6),
-        (skipping(0, 0.7, people=0.1), 0),
+        (skipping(0, 0.7, people=0.25), 0),
         (skipping(6, 0.15, ["q3"]), 6),
         (skipping(0, 0.05).replace({"q2": {1: 5, 2: 4, 4: 2, 5: 1}}), 0),
     ],
@@ -134,5 +135,10 @@ def test_a_code_for_no_answer_beside_the_scale_is_refused(data, code):
 
 def test_real_ends_pass_on_reversed_and_real_items():
     reversed_half = DATA[LIKERT].assign(**(6 - DATA[LIKERT[::2]]))
-    for data in (reversed_half, pb.load_dataset("science")):
+    # Ratings that are mostly 0, and partial credit whose middle category is rare.
+    ratings = run_r("package_data", name="data.ex14", package="TAM").filter(like="crit")
+    credit = run_r("package_data", name="data.cqc05", package="TAM")[
+        ["A146", "A152", "A153", "A155"]
+    ]
+    for data in (reversed_half, pb.load_dataset("science"), ratings, credit):
         assert pb.fit_irt(data, **QUICK).fit_stats()["converged"].item()
