@@ -42,6 +42,6 @@ def require_mirt(version: str) -> None:
         raise tools.missing("The R package mirt", "r-mirt=1.46.1")
     if tuple(map(int, version.split(".")[:2])) < OLDEST_MIRT:
         raise SetupError(
-            f"mirt {version} is too old: before 1.44, group means and M2 are wrong with missing "
+            f"mirt {version} is too old: before 1.44, it has further faults with missing "
             f"responses. Upgrade it with: {tools.install_command('r-mirt=1.46.1')}"
         )
