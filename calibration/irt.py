@@ -137,7 +137,7 @@ def both_searches(data: pd.DataFrame) -> pd.DataFrame:
 
 def anchors() -> Iterator[Row]:
     """The invariance study's flags and final model."""
-    for truth in (name for name, true in TRUTHS.items() if true.bias):
+    for truth in (name for name, true in TRUTHS.items() if true.bias.endswith("bias")):
         table = samples(simulate, both_searches, truth, _SAMPLES)
         false, covers, found = (_both(table, table[name]) for name in ("false", "covers", "found"))
         least = table.query("published")["found"].mean() - 0.03

@@ -49,6 +49,7 @@ TRUTHS = {
     "a dependent pair among five": Truth(items=5, shared=1.7),
     "a dependent pair, one item miskeyed": Truth(shared=1.7, miskeyed=True),
     "a dependent pair, 30% missing": Truth(shared=1.7, missing=0.3),
+    "2 of 8 items far harder": Truth(items=8, bias="gross"),
     **{
         f"{bias}, {n:,} a group": Truth(n=n, items=20, bias=bias)
         for n in (1000, 5000)
@@ -80,6 +81,8 @@ def simulate(rng: np.random.Generator, *, truth: str) -> pd.DataFrame:
 
 def _bias(rng: np.random.Generator, true: Truth) -> Floats:
     """30% of the items are harder for the focal group by 0.15 to 0.7, or some of them easier."""
+    if true.bias == "gross":
+        return rng.permutation(np.arange(true.items) < 2).astype(float)
     signs = {"one-way bias": [1], "balanced bias": [1, -1, -1, 1]}.get(true.bias, [0])
     count, bias = round(0.3 * true.items), np.zeros(true.items)
     bias[:count] = np.linspace(0.15, 0.7, count) * np.resize(signs, count)

@@ -14,7 +14,7 @@ m2_statistics <- function(mirt, type, level, controls) {
 }
 
 # S-X2 needs complete rows, and among them every category of every item.
-item_fit <- function(mirt, group, theta, controls) {
+item_fit <- function(mirt, group, theta, controls, by_answers) {
   mod <- group_model(unserialize(mirt), group)
   complete <- mod@Data$data[complete.cases(mod@Data$data), , drop = FALSE]
   covered <- all(apply(complete, 2, function(x) length(unique(x))) == mod@Data$K)
@@ -28,25 +28,26 @@ item_fit <- function(mirt, group, theta, controls) {
   }
   # An item that the group never saw comes back as NaN, with a warning that says no more.
   residual <- suppressWarnings(mirt::itemfit(mod, "infit", Theta = matrix(theta)))
+  if (by_answers) residual$z.outfit <- outfit_z(mod, theta, residual$outfit, colSums)
   data.frame(
     s_x2 = s_x2$S_X2, df = s_x2$df.S_X2, p_value = s_x2$p.S_X2, rmsea = s_x2$RMSEA.S_X2,
     n_complete = nrow(complete), mean_squares(residual)
   )
 }
 
-# With missing answers, mirt divides the variance of outfit by all the items.
 person_fit <- function(mirt, group, theta, by_answers) {
   mod <- group_model(unserialize(mirt), group)
   result <- mirt::personfit(mod, Theta = matrix(theta))
   if (by_answers) {
     gaps <- !complete.cases(mod@Data$data)
-    result$z.outfit[gaps] <- outfit_z(mod, theta, result$outfit)[gaps]
+    result$z.outfit[gaps] <- outfit_z(mod, theta, result$outfit, rowSums)[gaps]
   }
   data.frame(mean_squares(result), zh = result$Zh)
 }
 
-# Wright and Masters' cube-root transformation, with mirt's limits on its parts.
-outfit_z <- function(mod, theta, outfit) {
+# Wright and Masters' cube-root transformation, with mirt's limits on its parts. With missing answers,
+# mirt divides a person's variance by all the items, and an item's by other items' counts.
+outfit_z <- function(mod, theta, outfit, sums) {
   finite <- range(theta[is.finite(theta)])
   theta <- matrix(pmin(pmax(theta, finite[1] - 0.1), finite[2] + 0.1))
   kurtosis <- sapply(seq_len(mod@Data$nitems), function(j) {
@@ -55,8 +56,8 @@ outfit_z <- function(mod, theta, outfit) {
     rowSums(deviation^4 * p) / pmax(rowSums(deviation^2 * p), sqrt(1e-5))^2
   })
   answered <- !is.na(mod@Data$data)
-  n <- rowSums(answered)
-  q <- pmin(sqrt(abs(rowSums(kurtosis * answered) / n^2 - 1 / n)), 1.4142)
+  n <- sums(answered)
+  q <- pmin(sqrt(abs(sums(kurtosis * answered) / n^2 - 1 / n)), 1.4142)
   (outfit^(1 / 3) - 1) * 3 / q + q / 3
 }
 

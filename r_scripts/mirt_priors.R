@@ -13,13 +13,17 @@ fit_with_priors <- function(estimate, pars, beta = NULL, se = FALSE) {
 beta_mode <- function(estimate, pars, beta) {
   if (is.null(pars)) pars <- estimate("values")
   guessing <- pars$name == "g" & pars$est
+  cycles <- 0
+  # A late round starts at its maximum, which mirt would warn of.
+  at_once <- function(w) if (grepl("converged immediately", conditionMessage(w))) invokeRestart("muffleWarning")
   for (round in 1:30) {
     g <- pars$value[guessing]
     curvature <- (sum(beta) - 2) * g * (1 - g)
     pars$prior.type[guessing] <- "norm"
     pars$prior_1[guessing] <- qlogis(g) + (beta[1] - 1 - (sum(beta) - 2) * g) / curvature
     pars$prior_2[guessing] <- 1 / sqrt(curvature)
-    mod <- estimate(pars)
+    mod <- withCallingHandlers(estimate(pars), warning = at_once)
+    mod@OptimInfo$iter <- cycles <- cycles + mod@OptimInfo$iter
     pars$value <- mirt::mod2values(mod)$value
     settled <- max(abs(qlogis(pars$value[guessing]) - qlogis(g))) < 0.002
     if (settled || !mod@OptimInfo$converged) break

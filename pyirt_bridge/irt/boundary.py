@@ -29,9 +29,10 @@ def boundary_problems(model: Model, parameters: pd.DataFrame) -> list[str]:
             f"{steep['value'].abs().max():.1f}. If items are parts of one task, keep one or "
             'join them; in a small sample, set priors={"slope": ("lognormal", 0, 0.5)}.'
         )
-    name, value, unknown = (parameters[c].to_numpy() for c in ("name", "value", "unknown"))
-    small = (name == VARIANCE) & (value < _SMALL_VARIANCE) & (unknown >= 0)
-    groups = [] if model.as_published else parameters["group"].to_numpy()[small]
+    variances = parameters["value"].to_numpy()[parameters["name"].to_numpy() == VARIANCE]
+    # The reference's variance is fixed, so it nears zero as the other groups' grow.
+    small = variances < _SMALL_VARIANCE * (max(1, *variances) if model.linked else 1)
+    groups = np.flatnonzero(small & (not model.as_published)).tolist()
     if flat := [g for g in groups if _zero_fits_as_well(model, parameters, g)]:
         found.append(
             "The fit did NOT converge: the variance of group "
@@ -51,7 +52,7 @@ def _zero_fits_as_well(model: Model, parameters: pd.DataFrame, group: int) -> bo
         values = rows["value"][rows["item"] == j].to_numpy()
         probability, _ = response_function(item_type, values, mean + np.sqrt(variance) * z)
         seen = ~np.isnan(answers[:, j])
-        log_lik[seen] += np.log(probability)[answers[seen, j].astype(int)]
+        log_lik[seen] += np.log(np.maximum(probability, 1e-300))[answers[seen, j].astype(int)]
     fitted = np.logaddexp.reduce(log_lik + np.log(weights / weights.sum()), axis=1)
     # The middle node is the mean itself.
     return bool(log_lik[:, _NODES // 2].sum() >= fitted.sum())

@@ -16,12 +16,16 @@ from pyirt_bridge.irt.sample import Categories, Sample
 
 _PLAINLY = 4  # standard errors
 _FEWEST_TAKERS = 5
+_FEWEST_ANSWERS = 20
 
 
 def merge_unused(sample: Sample, items: Iterable[int]) -> Sample:
     """Where a group never uses a category of one of `items`, merge it with a neighbour for all."""
     merged = {}
     for j in items:
+        answers = sample.category_counts[:, j].sum(axis=1)
+        if (answers[answers > 0] < _FEWEST_ANSWERS).any():
+            continue  # A handful of answers would cost every group its categories.
         codes = list(sample.categories_of(j))
         counts = list(sample.category_counts[sample.given[:, j], j, : len(codes)].T)
         while len(codes) > 1 and (unused := [k for k, n in enumerate(counts) if not n.all()]):
@@ -69,14 +73,27 @@ def require_ordered_ends(sample: Sample) -> None:
     for outward, end in ((-1, 0), (1, -1)):
         for code in sorted({sample.codes_of(j)[end] for j in items}):
             having = [j for j in items if sample.codes_of(j)[end] == code]
-            if found := _misplaced(sample, having, code, outward):
+            found = _misplaced(sample, having, code, outward)
+            cause = (
+                "on the other items, those who give it lie nearer the middle than those who give "
+                f"{code - outward}"
+            )
+            if _all_or_nothing(sample.responses.values[:, having], code):
+                found, cause = having, "whoever gives it once gives it throughout"
+            if found:
                 raise DataError(
                     f"Code {code} is no {'top' if outward > 0 else 'bottom'} category of "
-                    f"{listing(sample.items[j] for j in found)}: on the other items, those who "
-                    f"give it lie nearer the middle than those who give {code - outward}. If it "
-                    f'means no answer or "don\'t know", pass missing=[{code}]. If it is an answer, '
-                    "recode it to where it belongs."
+                    f"{listing(sample.items[j] for j in found)}: {cause}. If it means no answer or "
+                    f'"don\'t know", pass missing=[{code}]. If it is an answer, recode it to where '
+                    "it belongs."
                 )
+
+
+def _all_or_nothing(values: Floats, code: int) -> bool:
+    """Whether the code marks whole rows. A real end would also be reached on some items alone."""
+    given = (values == code).sum(axis=1)
+    throughout = ((given > 2) & (given == (~np.isnan(values)).sum(axis=1))).sum()
+    return bool(throughout >= _FEWEST_TAKERS and throughout > 0.95 * (given > 0).sum())
 
 
 def _misplaced(sample: Sample, items: list[int], code: int, outward: int) -> list[int]:
@@ -109,7 +126,8 @@ def _nearer_the_middle(position: Floats, takers: Bools, neighbours: Bools) -> bo
     """All are people × items. A person's several answers count as one in the standard error."""
     if min(takers.any(axis=1).sum(), neighbours.any(axis=1).sum()) < _FEWEST_TAKERS:
         return False
-    means, variances = [], []
+    means: list[float] = []
+    variances: list[float] = []
     for cells in (takers, neighbours):
         means.append(position[cells].mean())
         by_person = ((position - means[-1]) * cells).sum(axis=1)

@@ -34,7 +34,7 @@ def make_sample(
     responses = code_responses(
         data, items=items, other_columns=[group, by], missing=missing, not_presented=not_presented
     )
-    require_no_repeated_rows(data)
+    require_no_repeated_rows(data, responses.items)
     types = item_types(model, responses.items)
     known = bank.categories_for(responses, types) if bank else {}
     binary = np.isin(types, BINARY_TYPES)

@@ -13,16 +13,20 @@ from pyirt_bridge.irt.estimation import Solution
 from pyirt_bridge.irt.model import Model
 
 _WITHIN = {("Rasch", "2PL"), ("Rasch", "3PL"), ("2PL", "3PL")}
+_MERGED = " One of them merged categories, as its notes say: merge those in the data, and refit."
 
 
 def compare_irt(solutions: Mapping[str, Solution]) -> pd.DataFrame:
     """Each fit's criteria, and its test against the largest smaller fit that it contains."""
     first, *others = solutions
     for name in others:
-        if not _same_responses(solutions[first].model, solutions[name].model):
+        one, other = solutions[first].model, solutions[name].model
+        if not _same_responses(one, other):
             raise DataError(
                 f"{listing([first])} and {listing([name])} were fitted to different responses, so "
                 "their likelihoods cannot be compared. Use the same people, items and scoring."
+                + _MERGED
+                * (one.sample.categories != other.sample.categories)
             )
     table = pd.concat(map(statistics_table, solutions.values()), ignore_index=True)
     by_size = sorted(solutions, key=lambda name: -solutions[name].model.n_parameters)

@@ -77,7 +77,8 @@ def dif(
         model = dataclasses.replace(model, sample=merged)
     if anchors is not None or model.sample is not solution.model.sample:
         solution = _refit(model, test)
-    if len(model.equal) == len(labels) and test == "lr" and not model.as_published:
+    releases = set(tested) & set(model.equal) and test == "lr"
+    if releases and anchors is None and not (model.fixed or model.as_published):
         solution = _on_a_sound_scale(solution, tested, parameters)
     table = item_tests(
         solution, tested, alpha=alpha, correction=correction, parameters=parameters, test=test
@@ -86,21 +87,25 @@ def dif(
     return table.assign(anchor=on_anchors & table["scheme"].eq("drop"))
 
 
-def _on_a_sound_scale(constrained: Solution, tested: list[int], parameters: str) -> Solution:
-    """The fully invariant fit or, if the link contradicts it, one with the link's anchors."""
-    require_converged(constrained)
+def _on_a_sound_scale(linked: Solution, tested: list[int], parameters: str) -> Solution:
+    """The fit or, if the link contradicts its scale, one with the link's anchors."""
+    require_converged(linked)
     for item in tested:
-        require_testable(constrained, item, parameters)
-    link, model = find_link(constrained), constrained.model
-    if link is None or (link.supports_all_equal() and not link.rivals):
-        return constrained
-    anchors = link.ranked()[:DEFAULT_ANCHORS]
+        require_testable(linked, item, parameters)
+    link, model = find_link(linked), linked.model
+    if link is None:
+        _warn(["The groups' own fits give no link, so the tests take bias to cancel unchecked."])
+        return linked
+    if link.supports_the_fit() and not link.rivals:
+        return linked
+    anchors = [j for j in link.ranked() if j in model.equal][:DEFAULT_ANCHORS]
     if not link.is_clear or len(anchors) < 2:
-        _warn([f"{link.doubt()} The tests are mirt's, and take bias to cancel over the items."])
-        return constrained
+        doubt = link.doubt() or "The equal items disagree with the robust link."
+        _warn([f"{doubt} The tests are mirt's, and take bias to cancel over the items."])
+        return linked
     _warn(
         [
-            "Bias runs one way here, which shifts a fully invariant fit's scale and makes clean "
+            "Bias runs one way here, which shifts the fit's scale and makes clean "
             f"items look biased. The items were tested against the anchors "
             f"{listing(model.sample.items[j] for j in anchors)} instead, the steepest of the "
             f"{len(link.agreeing)} that agree on a link."

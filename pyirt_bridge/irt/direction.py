@@ -15,6 +15,7 @@ from pyirt_bridge.irt.sample import Sample
 _CLEAR_LOADING = 0.25
 # The loadings' sum as a share of their sizes' sum, above which the total shows the direction.
 _CLEAR_TOTAL = 0.15
+_PLAINLY = 4  # standard errors
 
 
 @dataclasses.dataclass(frozen=True)
@@ -23,6 +24,8 @@ class Direction:
     """Of each item's slope."""
     follows_total: bool
     """Whether mirt finds this direction by itself, in every group."""
+    plainly_reversed: tuple[int, ...] = ()
+    """Items that point the other way far beyond chance."""
 
 
 def find_direction(sample: Sample, known_slopes: Floats) -> Direction:
@@ -33,10 +36,19 @@ def find_direction(sample: Sample, known_slopes: Floats) -> Direction:
     axis = np.linalg.eigh(pooled / np.outer(size, size))[1][:, -1]
     votes = np.sign(axis) * (np.abs(axis) > _CLEAR_LOADING * np.abs(axis).max())
     turn = np.sign(votes @ known_slopes) or np.sign(votes.sum()) or votes[votes != 0][0]
-    loadings = products @ (turn * axis / size)
+    key, against = turn * axis / size, turn * votes < 0
+    loadings = products @ key
     clear = loadings.sum(axis=1) > _CLEAR_TOTAL * np.abs(loadings).sum(axis=1)
-    against = turn * votes < 0
-    return Direction(np.where(against, -1.0, 1.0), bool(clear.all() or not against.any()))
+    rest = key * (1 - np.eye(len(key)))
+    spread = np.sqrt(np.maximum(np.vecdot(rest @ pooled, rest), 1e-12))
+    with_rest = np.vecdot(pooled, rest) / (size * spread)
+    return Direction(
+        signs=np.where(against, -1.0, 1.0),
+        follows_total=bool(clear.all() or not against.any()),
+        plainly_reversed=tuple(
+            np.flatnonzero(against & (with_rest * np.sqrt(sample.used.sum()) < -_PLAINLY)).tolist()
+        ),
+    )
 
 
 def _products(sample: Sample, group: int) -> Floats:

@@ -16,6 +16,8 @@ NO_FORM = "none"
 """All of a group's items, where no set of them is common enough to be a form."""
 _LEAST_SHARE = 0.01
 _SHARE_IN_FORMS = 0.9
+# An undeclared form inside a longer one needs this share of people, and of the items at most.
+_SHORT_FORM = (0.2, 0.75)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -52,7 +54,7 @@ def _group_forms(sample: Sample, group: int) -> dict[tuple[int, ...], Bools]:
     shown, answered = sample.presented[rows], ~np.isnan(sample.scored[rows])
     sets, taken = _common(shown)
     if len(sets) == 1 and (taken == 0).all():
-        sets, taken = _booklets(answered) or (sets, taken)
+        sets, taken = _booklets(answered) or _never_together(answered) or (sets, taken)
     place = np.full(len(rows), -1)
     place[rows] = taken
     return {tuple(np.flatnonzero(items).tolist()): place == k for k, items in enumerate(sets)}
@@ -67,12 +69,34 @@ def _common(items: Bools) -> tuple[Bools, Ints]:
 
 def _booklets(answered: Bools) -> tuple[Bools, Ints] | None:
     """Undeclared forms: a few largest sets, one of which holds nearly anyone's answers."""
-    sets, _ = _common(answered)
-    sets = sets[(~(sets @ ~sets.T)).sum(axis=1) == 1]
-    inside = ~(answered @ ~sets.T)
+    sets, taken = _common(answered)
+    shares = np.bincount(taken + 1, minlength=len(sets) + 1)[1:] / len(taken)
+    short = (shares >= _SHORT_FORM[0]) & (sets.mean(axis=1) <= _SHORT_FORM[1])
+    sets = sets[short | (_within(sets, sets).sum(axis=1) == 1)]
+    sets = sets[np.argsort(sets.sum(axis=1), kind="stable")]
+    inside = _within(answered, sets)
     if len(sets) < 2 or inside.any(axis=1).mean() < _SHARE_IN_FORMS:
         return None
     return sets, np.where(inside.any(axis=1), inside.argmax(axis=1), -1)
+
+
+def _never_together(answered: Bools) -> tuple[Bools, Ints] | None:
+    """Where omissions blur the forms, items that nobody answered together still part them."""
+    together = ~_within(answered.T, ~answered.T)
+    given = np.diag(together)
+    if together[np.ix_(given, given)].all():
+        return None
+    possible = _within(answered, together)
+    is_form = (_within(possible, together) == possible).all(axis=1)
+    sets, taken = _common(possible[is_form])
+    place = np.full(len(answered), -1)
+    place[is_form] = taken
+    return sets, place
+
+
+def _within(rows: Bools, sets: Bools) -> Bools:
+    """Rows × sets: whether the set holds all that the row does."""
+    return np.asarray(rows.astype(np.float32) @ (~sets).T.astype(np.float32) == 0)
 
 
 def form_columns(sample: Sample, forms: Sequence[Form], repeats: Ints | int = 1) -> pd.DataFrame:

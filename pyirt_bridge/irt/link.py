@@ -35,7 +35,7 @@ _ENOUGH_ANSWERS = 200
 class _Pair:
     """A focal group's item parameters less those that the reference's imply.
 
-    A link is a change to the focal mean and SD of the fully invariant fit.
+    A link is a change to the focal mean and SD of a linked fit, as a rule the fully invariant one.
     """
 
     def __init__(self, values: Floats, covariance: Floats, design: Floats, item: Ints) -> None:
@@ -88,10 +88,9 @@ class _Pair:
         gap, covariance = contrast @ self._values, contrast @ self._covariance @ contrast.T
         return float(chdtrc(len(gap), gap @ np.linalg.pinv(covariance, hermitian=True) @ gap))
 
-    def harm(self, items: Bools, others: Bools) -> float:
-        """What the link of `items` adds, on average, to the χ² of `others`."""
-        gap = (self.estimator(items) - self.estimator(others)) @ self._values
-        return float(self._sizes(self._design @ gap)[others].mean())
+    def harm(self, items: Bools) -> float:
+        """What the fit's own scale adds, on average, to the χ² of items that are unbiased."""
+        return float(self._sizes(self._design @ self.estimator(items) @ self._values)[items].mean())
 
 
 class Link:
@@ -181,12 +180,12 @@ class Link:
         lowest = min(pair.difference_p(chosen, self._agrees) for pair in self._pairs)
         return lowest * len(self._pairs) >= _LEVEL
 
-    def supports_all_equal(self) -> bool:
-        """Whether bias cancels well enough for the fully invariant fit to serve as a scale."""
-        everything = np.ones(len(self.items), dtype=bool)
-        if self.p_values.min() * len(self.items) >= _BISQUARE_LEVEL or not self._agrees.any():
+    def supports_the_fit(self) -> bool:
+        """Whether the bias of the fit's equal items cancels well enough for its scale to serve."""
+        equal = self.p_values[np.isin(self.items, self._constrained.model.equal)]
+        if (equal * len(equal) >= _BISQUARE_LEVEL).all() or not self._agrees.any():
             return True
-        return all(pair.harm(everything, self._agrees) < _HARMLESS_SHIFT for pair in self._pairs)
+        return all(pair.harm(self._agrees) < _HARMLESS_SHIFT for pair in self._pairs)
 
     def ranked(self) -> list[int]:
         """The agreeing items that may be anchors, steepest and then closest first."""
@@ -224,7 +223,8 @@ def find_link(constrained: Solution, configural: Solution | None = None) -> Link
     if configural is None or types != sample.item_types:
         part = dataclasses.replace(sample.take(columns=items), item_types=types)
         controls = dataclasses.replace(model.controls, fast=True)
-        free = dataclasses.replace(model, sample=part, equal=(), controls=controls)
+        keying = dict(zip(sample.items, np.sign(slopes_of(constrained)).tolist(), strict=True))
+        free = dataclasses.replace(model, sample=part, equal=(), controls=controls, keying=keying)
         configural = solve(free, standard_errors=False)
     # A slope that ran away has so large an error that it bears on nothing.
     usable = configural.converged or len(configural.runaway)

@@ -21,8 +21,7 @@ _COLUMNS = ["m2", "df", "p_value", *_RMSEA, "srmsr", *_UNBIASED]
 _MATRICES_AT_ONCE = 8
 # RMSEA and SRMSR, from Maydeu-Olivares and Joe (2014).
 _EXCELLENT, _ADEQUATE = (0.05, 0.027), (0.089, 0.05)
-# The most that selective answering may add: to M2, in its SDs, and to SRMSR.
-_M2_DISTORTION, _SRMSR_DISTORTION = 0.5, 0.01
+_M2_DISTORTION = 0.5  # the most that selective answering may add to M2, in its SDs
 _TOO_FEW = "There are too few items for any degrees of freedom."
 
 
@@ -54,6 +53,8 @@ def m2_table(
         found[_UNBIASED] = unbiased_srmsr(groups, level)
         if not reason and found["srmsr_unbiased"].isna().any():
             reason = "A group has too few items for any residual correlation."
+    if not reason and found["srmsr"].isna().any():
+        reason = "An item does not vary in some group, so its correlations and SRMSR are undefined."
     name = "M2" if (sample.n_categories == 2).all() else statistic
     return _table(solution, found, name, reason)
 
@@ -110,19 +111,14 @@ def _with_gaps(sample: Sample, groups: list[Moments], level: float) -> tuple[pd.
 
 def _distorted(sample: Sample, groups: list[Moments], df: int) -> tuple[list[str], str]:
     """The columns that do not hold, since who answers an item depends on the other answers."""
-    shifts = np.array([moments.selection() for moments in groups])
-    # A shift of d SDs among those who answered a pair moves its correlation by about d².
-    errors = [
-        np.maximum(shift, shift.T)[moments.first, moments.second] ** 2
-        for shift, moments in zip(shifts, groups, strict=True)
-    ]
-    added = sum(moments.n_pair @ error**2 for moments, error in zip(groups, errors, strict=True))
-    if max(np.sqrt(np.mean(error**2)) for error in errors) > _SRMSR_DISTORTION:
+    added = sum(moments.n_pair @ moments.selection_errors**2 for moments in groups)
+    if any(moments.is_routed for moments in groups):
         columns, lost = _COLUMNS, "M2, RMSEA and SRMSR"
     elif added > _M2_DISTORTION * np.sqrt(2 * df):
         columns, lost = ["m2", "df", "p_value"], "M2's test"
     else:
         return [], ""
+    shifts = np.array([moments.selection for moments in groups])
     _, other, item = np.unravel_index(shifts.argmax(), shifts.shape)
     return columns, (
         f"Who answers item {listing([sample.items[item]])} depends on their answer to "

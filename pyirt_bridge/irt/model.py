@@ -1,7 +1,7 @@
 """A model before it is fitted: which parameters there are, and which are free, equal or fixed."""
 
-from collections.abc import Mapping
-from dataclasses import field
+from collections.abc import Hashable, Mapping
+from dataclasses import field, replace
 from functools import cached_property
 from typing import Any
 
@@ -25,7 +25,7 @@ type Priors = Mapping[str, tuple[str, float, float]]
 
 _FLAT_START = 0.25
 _GAPS = (
-    "With missing answers, M2, RMSEA, SRMSR, a person's outfit z and the signed and unsigned "
+    "With missing answers, M2, RMSEA, SRMSR, outfit z and the signed and unsigned "
     "differences are corrected, and so are not plain mirt's."
 )
 _PRIOR_NOTES = {
@@ -50,6 +50,8 @@ class Model:
     priors: dict[str, tuple[str, float, float]] = field(default_factory=dict)
     as_published: bool = False
     """Plain mirt's numbers and the paper's rules, faults included."""
+    keying: dict[Hashable, float] = field(default_factory=dict)
+    """The signs of the items' slopes in a wider analysis, whose direction this fit keeps."""
 
     @property
     def linked(self) -> bool:
@@ -99,10 +101,15 @@ class Model:
     def direction(self) -> Direction:
         sample = self.sample
         family, centre, _ = self.priors.get("slope", ("", 1.0, 1.0))
-        if self.as_published or family == "lognormal":
-            return Direction(np.ones(len(sample.items)), follows_total=True)
+        as_keyed = Direction(np.ones(len(sample.items)), follows_total=True)
+        if self.as_published:
+            return as_keyed
         slopes = self.layout.query("group == 0 and name == 'a1'")["value"].fillna(0).to_numpy()
+        if not slopes.any():
+            slopes = np.array([self.keying.get(item, 0) for item in sample.items])
         found = find_direction(sample, slopes)
+        if family == "lognormal":
+            return replace(as_keyed, plainly_reversed=found.plainly_reversed)
         if centre >= _FLAT_START:
             return found
         # mirt starts at a normal prior's mean, and zero is a saddle.

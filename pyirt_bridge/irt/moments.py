@@ -16,6 +16,7 @@ from pyirt_bridge.irt.sample import distinct_patterns
 
 FEWEST_ANSWERS = 20
 _BEYOND_CHANCE = 2.5  # standard errors
+_ROUTING_ERROR = 0.01
 
 
 class Moments:
@@ -125,6 +126,7 @@ class Moments:
         gaps = (observed - self._expected[self.pairs] / self.pair_sds)[varies]
         return float(np.sqrt(np.mean(gaps**2))) if len(gaps) else np.nan
 
+    @cached_property
     def selection(self) -> Floats:
         """Items × items: how far, in SDs and beyond chance, those who also answered the column's
         item lie on the row's from all who answered that."""
@@ -134,6 +136,19 @@ class Moments:
         error = np.sqrt(1 / together - 1 / np.diag(together)[:, None])
         enough = self._together >= FEWEST_ANSWERS
         return np.asarray(np.maximum(shift - _BEYOND_CHANCE * error, 0) * enough)
+
+    @property
+    def selection_errors(self) -> Floats:
+        """A shift of d SDs among those who answered a pair moves its correlation by about d²."""
+        return np.asarray(
+            np.maximum(self.selection, self.selection.T)[self.first, self.second] ** 2
+        )
+
+    @property
+    def is_routed(self) -> bool:
+        """Whether who answers what depends on the other answers enough to bend any statistic."""
+        errors = self.selection_errors
+        return bool(errors @ errors > len(errors) * _ROUTING_ERROR**2)
 
 
 def quadratic_form(groups: list[Moments]) -> tuple[float, int]:

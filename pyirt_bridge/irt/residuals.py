@@ -10,6 +10,7 @@ from pyirt_bridge.engines.tasks import run
 from pyirt_bridge.irt.estimates import labelled
 from pyirt_bridge.irt.estimation import Solution
 from pyirt_bridge.irt.grid import GroupGrid
+from pyirt_bridge.irt.moments import Moments
 from pyirt_bridge.irt.scores import by_person
 
 
@@ -25,8 +26,10 @@ def for_each_group(solution: Solution, name: str, scores: Floats, **arguments: A
 
 
 def item_fit_table(solution: Solution, scores: Floats) -> pd.DataFrame:
-    sample = solution.model.sample
-    found = for_each_group(solution, "item_fit", scores, controls=solution.model.controls.for_r())
+    model, sample = solution.model, solution.model.sample
+    settings = {"controls": model.controls.for_r(), "by_answers": model.mends_gaps}
+    found = for_each_group(solution, "item_fit", scores, **settings)
+    grids = [GroupGrid(solution, g) for g in range(len(sample.groups))]
     groups, items = np.indices((len(sample.groups), len(sample.items))).reshape(2, -1)
     table: pd.DataFrame = pd.concat(found, ignore_index=True).astype({"n_complete": int})
     table.insert(0, "group", labelled(sample.groups, groups))
@@ -37,10 +40,15 @@ def item_fit_table(solution: Solution, scores: Floats) -> pd.DataFrame:
         "S-X2 needs at least four items." if len(sample.items) < 4 else why, table.index
     )
     reason[table["df"].notna()] = "S-X2 has no degrees of freedom left."
+    if model.mends_gaps:
+        routed = np.array([Moments(grid, "M2*", 0).is_routed for grid in grids])[groups]
+        routed &= table["p_value"].notna()
+        table.loc[routed, ["s_x2", "df", "p_value", "rmsea"]] = np.nan
+        reason[routed] = "S-X2 needs complete rows, and here the answers decide who has one."
     reason[table["n"] == 0] = "Nobody in the group answered it."
     return table.assign(
         converged=solution.converged,
-        rmsd=np.concatenate([_rmsd(GroupGrid(solution, g)) for g in range(len(sample.groups))]),
+        rmsd=np.concatenate([_rmsd(grid) for grid in grids]),
         reason=reason.where(table["p_value"].isna(), ""),
     )
 

@@ -63,8 +63,19 @@ def require_estimable(model: Model) -> None:
         )
     if not (model.as_published or "slope" in model.priors):
         _require_three_items(model)
+    if "lognormal" in model.priors.get("slope", ()):
+        _require_rising_items(model)
     if model.linked:
         require_link(model, model.equal)
+
+
+def _require_rising_items(model: Model) -> None:
+    falling = [j for j in model.direction.plainly_reversed if j not in model.fixed]
+    if names := listing(model.sample.items[j] for j in falling):
+        raise DataError(
+            f"A lognormal prior holds every slope above zero, but {names} point the other way. "
+            "Check the scoring key and reverse them, or give the slopes a normal prior."
+        )
 
 
 def _require_three_items(model: Model) -> None:

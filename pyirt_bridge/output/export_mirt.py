@@ -121,7 +121,7 @@ def _ours(solutions: Sequence[Solution], from_link: bool) -> Iterator[str]:
     if any(model.mends_gaps for model in models):
         yield (
             "M2, RMSEA and SRMSR, which mirt gets wrong with missing answers, so the script leaves "
-            "them out. So are a person's outfit z, the signed and unsigned differences, and "
+            "them out. Also outfit z, the signed and unsigned differences, and "
             "whatever is given for each form."
         )
     if from_link:

@@ -17,7 +17,7 @@ BY_SCHOOL = DATA[NAMES[:4]].set_axis(np.arange(len(DATA)) // 50)
 )
 def test_repeated_rows_are_refused(parts):
     with pytest.raises(pb.DataError, match=r"repeat an earlier one.*reset_index"):
-        require_no_repeated_rows(pd.concat(parts))
+        require_no_repeated_rows(pd.concat(parts), NAMES)
 
 
 def test_every_analysis_refuses_them():
@@ -36,6 +36,8 @@ def test_every_analysis_refuses_them():
         pd.concat([DATA, OTHERS])[NAMES[:3]],
         pd.concat([DATA.assign(wave=1), DATA.assign(wave=2)]),
         BY_SCHOOL,
+        DATA.assign(school=np.arange(len(DATA)) // 25).set_index("school", drop=False),
+        binary().set_index("group", drop=False).assign(remarks=[["a list"]] * 1000),
         DATA.set_axis([0] * len(DATA)),
     ],
 )

@@ -12,6 +12,7 @@ from pyirt_bridge.irt.link import find_link
 from tests.support.plain_r import assert_same
 from tests.support.simulated import (
     ITEMS,
+    NAMES,
     binary,
     likert_items,
     one_way,
@@ -133,6 +134,24 @@ def test_dif_tests_against_the_links_anchors_where_bias_runs_one_way():
     assert_same(table.query("not anchor")["statistic"], expected["statistic"])
 
 
+@pytest.mark.filterwarnings("ignore::pyirt_bridge.PyirtWarning")
+def test_dif_does_so_for_gross_bias_and_for_a_partial_fit():
+    for seed in (2, 3, 4):
+        table = pb.dif(fully_invariant(shifted([1, 1] + [0] * 6, 1500, seed, slopes=1.5)))
+        assert table.query("flagged")["item"].tolist() == ["q1", "q2"]
+    equal = [f"q{j}" for j in range(1, 13) if j != 4]
+    partial = pb.fit_irt(DATA, group="group", invariance=equal, fast=True, standard_errors=False)
+    assert pb.dif(partial, items=equal).query("flagged")["item"].tolist() == ["q1", "q2", "q3"]
+
+
+def test_the_link_keeps_the_fits_direction_without_the_item_that_decided_it():
+    data = binary(n=1000, bias=0)
+    data["extra"] = data["q3"].mask(data.index % 2 == 0, data["q6"]).where(data["group"] == "A")
+    data[NAMES[::2]] = 1 - data[NAMES[::2]]
+    link = find_link(fully_invariant(data)._solution)
+    assert link.table()["mean"].item() == pytest.approx(0.3, abs=0.12)
+
+
 @pytest.mark.parametrize("bias", [[0] * 8, [0.5, -0.5] + [0] * 8])
 def test_dif_stays_mirts_where_bias_cancels(bias):
     data = shifted(bias, 600)
@@ -145,11 +164,13 @@ def test_dif_stays_mirts_where_bias_cancels(bias):
 
 
 def test_the_link_of_three_groups_finds_bias_in_one():
-    link = find_link(fully_invariant(one_way(groups="ABC"), reference="B")._solution)
+    data, clean = one_way(groups="ABC"), [f"q{j}" for j in range(5, 13)]
+    link = find_link(fully_invariant(data, reference="B")._solution)
+    knowing = pb.fit_irt(data, group="group", reference="B", invariance=clean, fast=True).groups()
     assert min(link.agreeing) >= 4
     assert len(link.agreeing) >= 6
     assert link.table()["group"].tolist() == ["A", "C"]
-    assert_same(link.table()[["mean", "variance"]], [0, 1] * 2, 0.12)
+    assert_same(link.table()[["mean", "variance"]], knowing[["mean", "variance"]][::2], 0.06)
 
 
 @pytest.mark.parametrize(

@@ -45,11 +45,14 @@ def test_the_item_is_then_tested_and_flagged():
     assert "1|2|3|4+5 ('q6')" in repr(study).replace("\n", " ")
     full = pb.fit_irt(HARDER, group="group", invariance="full", **QUICK)
     assert "Categories: 1|2|3|4|5 (all items)." in repr(full)
+    with pytest.raises(pb.DataError, match="merged categories"):
+        pb.compare({"full": full, "partial": study.fit()})
     with pytest.warns(pb.PyirtWarning) as caught:
         assert pb.dif(full, items=["q5", "q6"])["flagged"].tolist() == [False, True]
     assert "merged" in str(caught[0].message)
 
 
+@pytest.mark.filterwarnings("ignore:diag:pyirt_bridge.RWarning")
 @pytest.mark.parametrize("kept", [(1, 2, 3, 4), (2, 3, 4, 5), (1, 2, 4, 5), (3,)])
 def test_a_sample_may_lack_some_of_a_banks_categories(kept):
     data = DATA.loc[DATA["q1"].isin(kept), LIKERT]
@@ -64,7 +67,9 @@ def test_a_sample_may_lack_some_of_a_banks_categories(kept):
     assert fit.sum_scores()["sum_score"].tolist() == list(range(6, 31))
     assert fit.person_fit()["infit"].notna().all()
     assert fit.item_fit()["rmsd"].notna().all()
-    assert fit.m2()["m2"].notna().all()
+    overall = fit.m2().iloc[0]
+    assert overall["m2"] > 0
+    assert np.isnan(overall["srmsr"]) == ("does not vary" in overall["reason"]) == (len(kept) == 1)
 
 
 def test_groups_are_tested_beside_a_fixed_item_that_lacks_a_category():
@@ -122,6 +127,7 @@ def skipping(code, share, items=LIKERT, people=1.0):
         (skipping(0, 0.05), 0),
         (skipping(6, 0.05), 6),
         (skipping(0, 0.7, people=0.25), 0),
+        (skipping(0, 1, people=0.05), 0),
         (skipping(6, 0.15, ["q3"]), 6),
         (skipping(0, 0.05).replace({"q2": {1: 5, 2: 4, 4: 2, 5: 1}}), 0),
     ],

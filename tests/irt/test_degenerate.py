@@ -44,6 +44,13 @@ def test_a_study_of_items_keyed_both_ways_is_that_of_the_keyed_items():
     assert_same(study.tables["impact"]["mean"], truth.tables["impact"]["mean"], 0.01)
 
 
+def test_cohorts_with_different_items_keep_one_direction():
+    data = reversing(NAMES[1::2], binary(bias=0))
+    cohorts = pd.concat([data.assign(year=1), data.assign(year=2, q1=np.nan)], ignore_index=True)
+    impact = pb.invariance_study(cohorts, group="group", by="year", fast=True).tables["impact"]
+    assert_same(impact.query("group == 'B'")["mean"], [0.3, 0.3], 0.15)
+
+
 def test_fixed_items_set_the_direction():
     known = ITEMS[:2].melt("item", var_name="parameter", value_name="estimate")
     fit = pb.fit_irt(reversing(NAMES[2:]), items=NAMES, fixed=known, standard_errors=False)
@@ -86,6 +93,16 @@ def test_a_variance_at_its_boundary_is_named(fast):
     with pytest.warns(pb.PyirtWarning, match="variance of group 'all' is at its boundary"):
         fit = pb.fit_irt(unrelated, model="Rasch", fast=fast, standard_errors=False)
     assert not fit.groups()["converged"].item()
+
+
+def test_so_is_the_references_where_the_others_grow():
+    data = binary(n=150)
+    noise = np.random.default_rng(4).integers(2, size=(300, 8))
+    data[NAMES] = np.where(data[["group"]] == "A", noise, data[NAMES])
+    with pytest.warns(pb.PyirtWarning) as caught:
+        fit = pb.fit_irt(data, group="group", invariance="full", nodes=61, tolerance=1e-2)
+    assert "variance of group 'A' is at its boundary" in str(caught[0].message)
+    assert not fit.groups()["converged"].any()
 
 
 def test_a_small_variance_is_not_at_its_boundary():

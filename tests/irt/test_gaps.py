@@ -9,7 +9,7 @@ import pytest
 import pyirt_bridge as pb
 from tests.irt.derived import THETA, chances, estimates, likelihoods, posteriors, weights
 from tests.support.plain_r import assert_same, plain_r
-from tests.support.simulated import LIKERT, NAMES, binary, likert
+from tests.support.simulated import LIKERT, NAMES, binary, likert, shifted
 
 FORMS = {"form 1": NAMES[:6], "form 2": NAMES[3:]}
 SIZES = ["signed_difference", "unsigned_difference"]
@@ -32,19 +32,20 @@ def fit():
     return pb.fit_irt(DATA, group="group", invariance=NAMES[2:7], not_presented=np.nan)
 
 
-def test_outfit_z_goes_by_the_items_answered(fit):
+def test_outfit_z_goes_by_the_answers_given(fit):
     found = fit.person_fit().loc[IN_B.index]
     theta = fit.scores()["estimate"][IN_B.index].to_numpy()
     p = pd.DataFrame(
         np.transpose([chances(item, theta)[1] for item in estimates(fit, "B")]), IN_B.index, NAMES
     ).where(IN_B.notna())
-    n, variance = p.count(axis=1), p * (1 - p)
-    outfit = ((IN_B - p) ** 2 / variance).mean(axis=1)
-    q = np.sqrt((1 / variance - 4).sum(axis=1)) / n
-    expected = (outfit ** (1 / 3) - 1) * 3 / q + q / 3
-    usual = q < 1.4
-    assert usual.mean() > 0.9
-    assert_same(found["outfit_z"][usual], expected[usual])
+    variance = p * (1 - p)
+    for axis, table in ((1, found), (0, fit.item_fit().query("group == 'B'"))):
+        outfit = ((IN_B - p) ** 2 / variance).mean(axis=axis)
+        q = np.sqrt((1 / variance - 4).sum(axis=axis)) / p.count(axis=axis)
+        expected = (outfit ** (1 / 3) - 1) * 3 / q + q / 3
+        usual = (q < 1.4).to_numpy()
+        assert usual.mean() > 0.9
+        assert_same(table["outfit_z"][usual], expected[usual])
 
 
 def test_rmsd_is_over_those_who_answered(fit):
@@ -127,6 +128,20 @@ def test_undeclared_forms_are_found_and_scattered_gaps_make_none(fit):
     assert set(scattered.forms()["form"]) == {"all"}
     published = pb.fit_irt(DATA, items=NAMES, not_presented=np.nan, fast=True, as_published=True)
     assert published.sum_scores()["sum_score"].max() == 8
+
+
+def test_a_short_form_and_booklets_with_many_omissions_are_found():
+    def forms(data):
+        table = pb.fit_irt(data, fast=True, standard_errors=False).forms()
+        return table.groupby("form")["item"].agg(["first", "last", "count"]).to_numpy().tolist()
+
+    nested = binary()[NAMES].astype(float)
+    nested.loc[300:, NAMES[4:]] = np.nan
+    assert forms(nested) == [["q1", "q8", 8], ["q1", "q4", 4]]
+    long = shifted([0] * 20, 400).drop(columns="group").astype(float)
+    long.iloc[:400, 14:], long.iloc[400:, :6] = np.nan, np.nan
+    long = long.mask(np.random.default_rng(1).random(long.shape) < 0.2)
+    assert forms(long) == [["q1", "q14", 14], ["q7", "q20", 14]]
 
 
 def test_a_pool_that_nobody_took_has_no_test_reliability():

@@ -119,8 +119,11 @@ def test_gaps_change_only_the_numbers_that_mirt_gets_wrong():
         for published in (False, True)
     )
     assert "not plain mirt's" in repr(ours)
-    for name in ("items", "groups", "scores", "reliability", "sum_scores", "curves", "item_fit"):
+    for name in ("items", "groups", "scores", "reliability", "sum_scores", "curves"):
         assert getattr(ours, name)().equals(getattr(plain, name)()), name
+    assert (
+        ours.item_fit().drop(columns="outfit_z").equals(plain.item_fit().drop(columns="outfit_z"))
+    )
     differs = ours.person_fit().ne(plain.person_fit())
     assert differs.columns[differs.any()].tolist() == ["outfit_z"]
     assert differs["outfit_z"].equals(data.isna().any(axis=1).rename("outfit_z"))
@@ -162,7 +165,10 @@ def test_routing_gives_no_verdict_but_its_reason(data):
     assert row[["m2", "p_value", "rmsea", "srmsr", "srmsr_unbiased"]].isna().all()
     assert row["verdict"] == "unknown"
     assert "routing" in row["reason"]
-    assert fit.item_fit()["rmsd"].max() < 0.04
+    items = fit.item_fit()
+    assert items["rmsd"].max() < 0.04
+    assert items["p_value"].isna().all()
+    assert items["reason"].str.contains("complete rows").all()
 
 
 def test_too_few_common_answers_are_named():

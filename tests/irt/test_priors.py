@@ -44,8 +44,8 @@ def on_mirts_scale(rows):
     ("model", "priors", "data"),
     [
         ("3PL", BOTH, DATA),
-        # A miskeyed item's slope lies where mirt's curvature is not even negative.
-        ("2PL", {"slope": BOTH["slope"]}, DATA[:200].assign(q5=lambda d: 1 - d["q5"])),
+        # A slope near zero, where mirt's curvature is furthest out.
+        ("2PL", {"slope": BOTH["slope"]}, DATA[:200].assign(q5=np.arange(200) % 2)),
     ],
 )
 def test_estimates_are_the_mode_and_errors_its_curvature(model, priors, data):
@@ -62,6 +62,7 @@ def test_estimates_are_the_mode_and_errors_its_curvature(model, priors, data):
     np.testing.assert_allclose(slopes["std_error"], expected.reshape(5, -1)[:, 0], rtol=3e-3)
 
 
+@pytest.mark.slow
 def test_an_equal_item_has_one_prior_and_a_free_one_a_prior_in_each_group():
     options = {"model": "3PL", "group": "group", "priors": BOTH, "tolerance": 1e-5}
     fit = pb.fit_irt(DATA, invariance=NAMES[1:5], **options)
@@ -96,6 +97,12 @@ def test_a_normal_slope_prior_at_zero_does_not_hold_the_slopes_there(centre):
 
     mode = optimize.minimize(loss, ITEMS[["slope", "intercept"]].to_numpy().ravel()).x
     assert_same(estimates(fit), mode, 5e-3)
+
+
+def test_a_lognormal_prior_is_refused_for_reversed_items():
+    data = binary("A")[NAMES].assign(q3=lambda d: 1 - d["q3"])
+    with pytest.raises(pb.DataError, match="'q3' point the other way"):
+        pb.fit_irt(data, priors={"slope": BOTH["slope"]})
 
 
 def test_a_beta_prior_holds_beside_fixed_items():

@@ -126,10 +126,10 @@ def build_design(
 ) -> Design:
     """Check the data against the weights. Without a `curve`, practice counts for nothing."""
     data = as_frame(data)
-    require_no_repeated_rows(data)
     responses = code_responses(
         data, items=items, other_columns=[form], missing=missing, not_presented=not_presented
     )
+    require_no_repeated_rows(data, responses.items)
     require_binary(responses)
     kept = np.flatnonzero(responses.answered.any(axis=1))
     if len(kept) < 2:

@@ -12,7 +12,7 @@ from pyirt_bridge.core.errors import DataError
 from pyirt_bridge.core.options import between, choice, flag, positions, whole_number
 from pyirt_bridge.core.storage import stored
 from pyirt_bridge.irt.estimation import Solution, solve
-from pyirt_bridge.irt.item_tests import CORRECTIONS, item_tests
+from pyirt_bridge.irt.item_tests import CORRECTIONS, item_tests, require_converged
 from pyirt_bridge.irt.link import DEFAULT_ANCHORS, slopes_of, widely_answered
 from pyirt_bridge.irt.model import Model
 
@@ -140,6 +140,7 @@ def step_two(
     The link has looked at every item, so with its anchors the correction is for them all.
     """
     baseline = solve(with_equal(model, anchors), standard_errors=False)
+    require_converged(baseline, "the model with only the anchors equal")
     everything = range(len(model.sample.items))
     others = [j for j in everything if j not in anchors]
     tests = item_tests(

@@ -200,6 +200,9 @@ def invariance_study(
         priors=check_priors(priors, sample),
         as_published=flag("as_published", as_published),
     )
+    # Cohorts may hold different items, and would then each choose a direction of their own.
+    keying = dict(zip(sample.items, everyone.direction.signs.tolist(), strict=True))
+    everyone = dataclasses.replace(everyone, keying=keying)
     cohorts, notes = _cohorts(data, by, everyone, rules)
     _require_a_cohort_left(cohorts, by)  # before R starts
     with resumable(checkpoint):
