@@ -90,6 +90,18 @@ def study() -> list[Row]:
     ]
 
 
+def corrections() -> list[Row]:
+    """The default study against `as_published`, on complete data; workers warm, medians of 3."""
+    rows = []
+    for data in (_cohort().sample(1000, random_state=1).iloc[:, :16], _cohort()):
+        run = partial(pb.invariance_study, data, group="sex", fast=True, always_test_items=True)
+        run()
+        plain, ours = (median_seconds(partial(run, as_published=flag), 3) for flag in (True, False))
+        work = f"Invariance study, fast=True, {len(data):,} x {data.shape[1] - 1}: as_published"
+        rows.append(row(work, plain, ours, "s", plain / ours, "0.91x"))
+    return rows
+
+
 def peer() -> list[Row]:
     """The constrained fit and its 26 tests against the PyPI package mirt; medians of three."""
     data = _cohort()
@@ -170,4 +182,6 @@ def _plain_r(data: pd.DataFrame, mode: str) -> tuple[float, list[float]]:
     return seconds, numbers
 
 
-ROWS = {work.__name__: work for work in (one_fit, study, peer, irt_growth, start_and_stop)}
+ROWS = {
+    work.__name__: work for work in (one_fit, study, corrections, peer, irt_growth, start_and_stop)
+}

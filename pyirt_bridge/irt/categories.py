@@ -133,7 +133,7 @@ def _nearer_the_middle(position: Floats, takers: Bools, neighbours: Bools) -> bo
         by_person = ((position - means[-1]) * cells).sum(axis=1)
         # A few people may be alike by chance, so they are taken to vary as much as others.
         least = position[takers | neighbours].var() / cells.any(axis=1).sum()
-        variances.append(max(by_person @ by_person / cells.sum() ** 2, least))
+        variances.append(max(float(by_person @ by_person / cells.sum() ** 2), float(least)))
     shows_the_end = means[1] > _PLAINLY * np.sqrt(variances[1])
     shortfall = means[1] - means[0]
     return bool(shows_the_end and shortfall > max(_PLAINLY * np.sqrt(sum(variances)), means[1] / 2))

@@ -241,7 +241,8 @@ def _own_estimates(own: Solution, group: int) -> tuple[pd.DataFrame, Floats]:
 
 
 def slopes_of(constrained: Solution) -> Floats:
-    return constrained.parameters.query("group == 0 and name == 'a1'")["value"].to_numpy()
+    group, name, value = (constrained.parameters[c].to_numpy() for c in ("group", "name", "value"))
+    return np.asarray(value[(group == 0) & (name == "a1")])
 
 
 def widely_answered(sample: Sample) -> Bools:

@@ -97,14 +97,20 @@ class Model:
     def fast_applies(self) -> bool:
         return set(self.sample.item_types) <= {"Rasch", "2PL"} and not self.priors
 
+    @property
+    def known_slopes(self) -> Floats:
+        """Each item's, or 0 where it is estimated."""
+        types = enumerate(self.sample.item_types)
+        return np.array([self.fixed.get(j, {}).get("a1", t == "Rasch") for j, t in types], float)
+
     @cached_property
     def direction(self) -> Direction:
         sample = self.sample
         family, centre, _ = self.priors.get("slope", ("", 1.0, 1.0))
         as_keyed = Direction(np.ones(len(sample.items)), follows_total=True)
-        if self.as_published:
+        if self.as_published or set(sample.item_types) == {"Rasch"}:
             return as_keyed
-        slopes = self.layout.query("group == 0 and name == 'a1'")["value"].fillna(0).to_numpy()
+        slopes = self.known_slopes
         if not slopes.any():
             slopes = np.array([self.keying.get(item, 0) for item in sample.items])
         found = find_direction(sample, slopes)

@@ -81,9 +81,11 @@ def _require_rising_items(model: Model) -> None:
 def _require_three_items(model: Model) -> None:
     """Two items show only the product of their slopes, however many categories they have."""
     sample = model.sample
+    if len(sample.items) > 2 and not sample.has_gaps:
+        return
     answered = (~np.isnan(sample.scored[sample.used])).astype(np.float32)
     together = answered.T @ answered > 0
-    unknown = model.layout.query("group == 0 and name == 'a1'")["unknown"].to_numpy() >= 0
+    unknown = model.known_slopes == 0
     for linked in together @ together:
         if linked.sum() < 3 and unknown[linked].all():
             raise DataError(

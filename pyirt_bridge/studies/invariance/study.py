@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from pyirt_bridge.core.errors import DataError, PyirtWarning
 from pyirt_bridge.core.options import choice, flag, listing, public
@@ -205,7 +206,8 @@ def invariance_study(
     everyone = dataclasses.replace(everyone, keying=keying)
     cohorts, notes = _cohorts(data, by, everyone, rules)
     _require_a_cohort_left(cohorts, by)  # before R starts
-    with resumable(checkpoint):
+    # The workers have every core, and an idle BLAS thread here would spin on one.
+    with resumable(checkpoint), threadpool_limits(1):
         found = concurrently(partial(analyse, cohort) for cohort in cohorts)
     _require_a_cohort_left(cohorts, by)
     for cohort, rows in zip(cohorts, found, strict=True):
