@@ -45,7 +45,7 @@ person_fit <- function(mirt, group, theta, by_answers) {
   data.frame(mean_squares(result), zh = result$Zh)
 }
 
-# Wright and Masters' cube-root transformation, with mirt's limits on its parts. With missing answers,
+# The cube-root transformation, with mirt's limits on its parts. With missing answers,
 # mirt divides a person's variance by all the items, and an item's by other items' counts.
 outfit_z <- function(mod, theta, outfit, sums) {
   finite <- range(theta[is.finite(theta)])

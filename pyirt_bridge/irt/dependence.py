@@ -1,7 +1,7 @@
 """Local dependence: Q3, and a score test for each pair of items.
 
-The test is of an association between two items at equal ability (as in Glas and Suárez Falcón,
-2003). It allows for the estimated parameters, and holds with missing answers and under routing.
+The test is of an association between two items at equal ability. It allows for the estimated
+parameters, and holds with missing answers and under routing.
 """
 
 import numpy as np
