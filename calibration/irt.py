@@ -166,9 +166,9 @@ def released(data: pd.DataFrame) -> pd.DataFrame:
 
 
 def dif() -> Iterator[Row]:
-    """`dif()` on a fully invariant fit, 100 samples a row."""
+    """`dif()` on a fully invariant fit."""
     for truth in (name for name, true in TRUTHS.items() if true.bias and true.n == 1000):
-        table = samples(simulate, released, truth, 100)
+        table = samples(simulate, released, truth, _SAMPLES)
         false, shown = _both(table, table["false"])
         yield {
             "Truth": truth,
