@@ -74,8 +74,8 @@ def _anchor_notes(cohort: Cohort) -> Iterator[str]:
             tests = cohort.steps[2].query("converged and not flagged")
             if suspects := named(set(tests.index) - set(model.equal)):
                 yield (
-                    f"The partial model also frees {suspects}. Though not flagged, they differ "
-                    "before the correction, and would bend the groups' means."
+                    f"The partial model also frees {suspects}. An item that differs before the "
+                    "correction is not flagged, but would bend the groups' means if held equal."
                 )
     elif cohort.rules.anchors and link.is_clear and not link.supports(cohort.anchors):
         yield f"The anchors that you named disagree with the link {agree}: see the table anchors."
