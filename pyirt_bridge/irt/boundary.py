@@ -21,6 +21,8 @@ def runaway_slopes(model: Model, parameters: pd.DataFrame) -> pd.DataFrame:
 
 
 def boundary_problems(model: Model, parameters: pd.DataFrame) -> list[str]:
+    if model.as_published:
+        return []
     sample, found = model.sample, []
     if len(steep := runaway_slopes(model, parameters)):
         found.append(
@@ -32,7 +34,7 @@ def boundary_problems(model: Model, parameters: pd.DataFrame) -> list[str]:
     variances = parameters["value"].to_numpy()[parameters["name"].to_numpy() == VARIANCE]
     # The reference's variance is fixed, so it nears zero as the other groups' grow.
     small = variances < _SMALL_VARIANCE * (max(1, *variances) if model.linked else 1)
-    groups = np.flatnonzero(small & (not model.as_published)).tolist()
+    groups = np.flatnonzero(small).tolist()
     if flat := [g for g in groups if _zero_fits_as_well(model, parameters, g)]:
         found.append(
             "The fit did NOT converge: the variance of group "

@@ -12,11 +12,10 @@ from pyirt_bridge.core.errors import DataError
 from pyirt_bridge.core.options import listing
 from pyirt_bridge.irt.direction import find_direction
 from pyirt_bridge.irt.item_types import BINARY_TYPES
-from pyirt_bridge.irt.sample import Categories, Sample
+from pyirt_bridge.irt.sample import FEWEST_ANSWERS, Categories, Sample
 
 _PLAINLY = 4  # standard errors
 _FEWEST_TAKERS = 5
-_FEWEST_ANSWERS = 20
 
 
 def merge_unused(sample: Sample, items: Iterable[int]) -> Sample:
@@ -24,7 +23,7 @@ def merge_unused(sample: Sample, items: Iterable[int]) -> Sample:
     merged = {}
     for j in items:
         answers = sample.category_counts[:, j].sum(axis=1)
-        if (answers[answers > 0] < _FEWEST_ANSWERS).any():
+        if (answers[answers > 0] < FEWEST_ANSWERS).any():
             continue  # A handful of answers would cost every group its categories.
         codes = list(sample.categories_of(j))
         counts = list(sample.category_counts[sample.given[:, j], j, : len(codes)].T)

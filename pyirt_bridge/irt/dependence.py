@@ -11,8 +11,8 @@ from pyirt_bridge.core.arrays import Bools, Floats, Ints
 from pyirt_bridge.irt.estimates import labelled
 from pyirt_bridge.irt.estimation import Solution
 from pyirt_bridge.irt.grid import GroupGrid
-from pyirt_bridge.irt.moments import FEWEST_ANSWERS
 from pyirt_bridge.irt.residuals import for_each_group
+from pyirt_bridge.irt.sample import FEWEST_ANSWERS
 
 _LEVEL = 0.01  # over all of a group's pairs
 _STRONG = 0.2

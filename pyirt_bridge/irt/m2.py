@@ -10,9 +10,9 @@ from pyirt_bridge.irt.estimates import labelled
 from pyirt_bridge.irt.estimation import Solution
 from pyirt_bridge.irt.grid import GroupGrid
 from pyirt_bridge.irt.model import Model
-from pyirt_bridge.irt.moments import FEWEST_ANSWERS, Moments, quadratic_form, unbiased_srmsr
+from pyirt_bridge.irt.moments import Moments, quadratic_form, unbiased_srmsr
 from pyirt_bridge.irt.rmsea import rmsea
-from pyirt_bridge.irt.sample import Sample
+from pyirt_bridge.irt.sample import FEWEST_ANSWERS, Sample
 
 VERDICTS = ("excellent", "adequate", "uncertain", "poor", "unknown")
 _UNBIASED = ["srmsr_unbiased", "srmsr_low", "srmsr_high"]
@@ -65,7 +65,7 @@ def choose_statistic(model: Model, statistic: str | None = None) -> tuple[str, s
     n_items, n_groups = len(sample.items), len(sample.groups)
     pairs = n_groups * n_items * (n_items - 1) // 2
     if model.mends_gaps:
-        pairs = int(np.triu(_answered_together(sample) >= FEWEST_ANSWERS, 1).sum())
+        pairs = int(np.triu(sample.answered_together >= FEWEST_ANSWERS, 1).sum())
     moments = {
         "M2*": pairs + n_groups * n_items,
         "C2": pairs + n_groups * int((sample.n_categories - 1).sum()),
@@ -163,15 +163,8 @@ def verdict(low: tuple[float, float], high: tuple[float, float]) -> str:
     return "poor" if np.greater(low, _ADEQUATE).any() else "uncertain"
 
 
-def _answered_together(sample: Sample) -> np.ndarray:
-    """Groups × items × items."""
-    answered = (~np.isnan(sample.scored)).astype(np.float32)
-    by_group = (answered[sample.rows(g)] for g in range(len(sample.groups)))
-    return np.array([rows.T @ rows for rows in by_group])
-
-
 def _pair_never_seen(sample: Sample) -> str:
-    for g, j, k in np.argwhere(np.triu(_answered_together(sample) == 0, 1))[:1]:
+    for g, j, k in np.argwhere(np.triu(sample.answered_together == 0, 1))[:1]:
         first, second = listing([sample.items[j]]), listing([sample.items[k]])
         return f"Nobody in group {listing([sample.groups[g]])} answered both {first} and {second}."
     return ""

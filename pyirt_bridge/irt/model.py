@@ -154,8 +154,10 @@ class Model:
     @property
     def lacks_categories(self) -> bool:
         """Whether a fixed item has a category that nobody chose, so mirt must be told of it."""
-        used = (self.sample.category_counts.sum(axis=0) > 0).sum(axis=1) if self.fixed else None
-        return used is not None and bool((used < self.sample.n_categories).any())
+        if not self.fixed:
+            return False
+        used = (self.sample.category_counts.sum(axis=0) > 0).sum(axis=1)
+        return bool((used < self.sample.n_categories).any())
 
     def responses(self) -> Floats:
         """The responses that mirt gets. Where it is told the categories, they count from 0."""

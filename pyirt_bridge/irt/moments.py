@@ -12,9 +12,8 @@ import numpy as np
 from pyirt_bridge.core.arrays import Floats, Ints
 from pyirt_bridge.irt.grid import GroupGrid
 from pyirt_bridge.irt.rmsea import noncentralities
-from pyirt_bridge.irt.sample import distinct_patterns
+from pyirt_bridge.irt.sample import FEWEST_ANSWERS, distinct_patterns
 
-FEWEST_ANSWERS = 20
 _BEYOND_CHANCE = 2.5  # standard errors
 _ROUTING_ERROR = 0.01
 
@@ -48,6 +47,7 @@ class Moments:
         )
         self._expected = self._curves @ grid.weights
 
+    @cached_property
     def residuals(self) -> Floats:
         singles = [
             features[:, answers[~np.isnan(answers)].astype(int)].mean(axis=1)
@@ -93,6 +93,7 @@ class Moments:
         found *= both / np.outer(np.diag(both), np.diag(both))
         return found
 
+    @cached_property
     def derivatives(self) -> Floats:
         """Moments × the whole model's distinct estimates."""
         grid = self._grid
@@ -159,7 +160,7 @@ def quadratic_form(groups: list[Moments]) -> tuple[float, int]:
         [
             solve_triangular(
                 np.linalg.cholesky(moments.covariance),
-                np.column_stack([moments.residuals(), moments.derivatives()]),
+                np.column_stack([moments.residuals, moments.derivatives]),
                 lower=True,
             )
             for moments in groups
@@ -177,9 +178,9 @@ def unbiased_srmsr(groups: list[Moments], level: float) -> Floats:
     vcov, found = np.linalg.pinv(information, 1e-10, hermitian=True), []
     for moments in groups:
         pairs, sds = moments.pairs, moments.pair_sds
-        rise = moments.derivatives()[pairs]
+        rise = moments.derivatives[pairs]
         noise = (moments.covariance[pairs, pairs] - rise @ vcov @ rise.T) / np.outer(sds, sds)
-        found.append(_less_noise(moments.residuals()[pairs] / sds, noise, level))
+        found.append(_less_noise(moments.residuals[pairs] / sds, noise, level))
     return np.array(found)
 
 

@@ -16,6 +16,8 @@ from pyirt_bridge.irt.item_types import BINARY_TYPES
 
 EVERYONE = "all"
 """The label of the only group, or the only cohort."""
+FEWEST_ANSWERS = 20
+"""To an item or a pair of items in one group, for any statistic to rest on them."""
 
 type Categories = tuple[tuple[int, ...], ...]
 """For each of an item's categories, the consecutive codes that count as it."""
@@ -87,6 +89,13 @@ class Sample:
     @cached_property
     def has_gaps(self) -> bool:
         return bool(np.isnan(self.scored[self.used]).any())
+
+    @cached_property
+    def answered_together(self) -> Floats:
+        """Groups × items × items: how many people answered both."""
+        answered = (~np.isnan(self.scored)).astype(np.float32)
+        by_group = (answered[self.rows(g)] for g in range(len(self.groups)))
+        return np.array([rows.T @ rows for rows in by_group], dtype=float)
 
     def centred(self, group: int) -> Floats:
         """A group's responses less its items' means; 0 where there is no answer."""

@@ -48,9 +48,9 @@ def require_estimable(model: Model) -> None:
     sample = model.sample
     require_enough_people(sample)
     for j, item in enumerate(sample.items):
-        reason, remedy = gap(sample, j), "Leave it out with items="
         if j in model.fixed and sample.given[:, j].any():
             continue
+        reason, remedy = gap(sample, j), "Leave it out with items="
         if not reason and j not in model.equal:
             reason, remedy = first_gap(sample, j), remedy + ", or hold it equal with invariance="
         if reason:
@@ -83,8 +83,7 @@ def _require_three_items(model: Model) -> None:
     sample = model.sample
     if len(sample.items) > 2 and not sample.has_gaps:
         return
-    answered = (~np.isnan(sample.scored[sample.used])).astype(np.float32)
-    together = answered.T @ answered > 0
+    together = sample.answered_together.any(axis=0)
     unknown = model.known_slopes == 0
     for linked in together @ together:
         if linked.sum() < 3 and unknown[linked].all():
