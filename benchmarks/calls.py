@@ -17,7 +17,7 @@ import pandas as pd
 import pyirt_bridge as pb
 from benchmarks.learning import EFFECTS, WEIGHTS
 from benchmarks.measuring import PROGRAM, Row, plain_r, row, timed
-from pyirt_bridge.irt.matrices import matrices_items
+from pyirt_bridge.studies.simulation.matrices_stand_in import matrices_items
 
 type Calls = dict[str, Callable[..., Any]]
 

@@ -25,7 +25,7 @@ from benchmarks.measuring import (
     row,
     timed,
 )
-from pyirt_bridge.irt.matrices import matrices_items
+from pyirt_bridge.studies.simulation.matrices_stand_in import matrices_items
 
 
 def one_fit() -> list[Row]:

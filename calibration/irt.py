@@ -10,11 +10,11 @@ import pandas as pd
 import pyirt_bridge as pb
 from calibration.irt_samples import FOCAL_MEAN, GROUPS, TRUTHS, simulate
 from calibration.rates import Row, judged, percent, samples
-from pyirt_bridge.irt.coding import make_sample
-from pyirt_bridge.irt.controls import Controls
-from pyirt_bridge.irt.estimates import group_table
-from pyirt_bridge.irt.estimation import solve
-from pyirt_bridge.irt.model import Model
+from pyirt_bridge.irt.estimation.solving import solve
+from pyirt_bridge.irt.model.coding import make_sample
+from pyirt_bridge.irt.model.controls import Controls
+from pyirt_bridge.irt.model.specification import Model
+from pyirt_bridge.irt.tables.estimates import group_table
 from pyirt_bridge.studies.invariance.cohort import Cohort
 from pyirt_bridge.studies.invariance.procedure import make_rules
 

@@ -14,36 +14,36 @@ from pyirt_bridge.data.datasets import load_dataset
 from pyirt_bridge.data.files import read_responses
 from pyirt_bridge.data.number_tables import read_measures, read_weights
 from pyirt_bridge.engines.tasks import quiet, workers
-from pyirt_bridge.irt.dif import dif
+from pyirt_bridge.irt.dif.dif import dif
 from pyirt_bridge.irt.fit import IrtFit, fit_irt
-from pyirt_bridge.irt.matrices import simulate_matrices
 from pyirt_bridge.irt.simulation import simulate_irt
 from pyirt_bridge.learning.fit import LearningFit
 from pyirt_bridge.learning.fitting import fit_learning
 from pyirt_bridge.learning.simulation import simulate_learning
 from pyirt_bridge.learning.tables.explained import explain_difficulty
-from pyirt_bridge.output.comparison_plot import plot_comparison
-from pyirt_bridge.output.export import export_r
-from pyirt_bridge.output.invariance_plots import plot_flags, plot_impact, plot_item_parameters
-from pyirt_bridge.output.irt_plots import (
+from pyirt_bridge.output.plots.comparison import plot_comparison
+from pyirt_bridge.output.plots.invariance import plot_flags, plot_impact, plot_item_parameters
+from pyirt_bridge.output.plots.irt import (
     plot_expected_score,
     plot_information,
     plot_item_curves,
     plot_sum_scores,
 )
-from pyirt_bridge.output.learning_plots import (
+from pyirt_bridge.output.plots.learning import (
     plot_difficulty,
     plot_intervals,
     plot_item_difficulty,
     plot_ppc,
     plot_traces,
 )
-from pyirt_bridge.output.report import report
-from pyirt_bridge.output.simulation_plots import plot_power, plot_recovery
+from pyirt_bridge.output.plots.simulation import plot_power, plot_recovery
+from pyirt_bridge.output.reports.report import report
+from pyirt_bridge.output.scripts.export import export_r
 from pyirt_bridge.studies.compare import compare
 from pyirt_bridge.studies.invariance.sensitivity import AnchorSensitivity, anchor_sensitivity
 from pyirt_bridge.studies.invariance.study import InvarianceStudy, invariance_study
 from pyirt_bridge.studies.learning import LearningStudy, learning_study
+from pyirt_bridge.studies.simulation.matrices_stand_in import simulate_matrices
 from pyirt_bridge.studies.simulation.power import DifPower, dif_power
 from pyirt_bridge.studies.simulation.recovery import Recovery, recovery
 from pyirt_bridge.studies.simulation.replications import replicate

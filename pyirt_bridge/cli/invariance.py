@@ -11,8 +11,8 @@ from pyirt_bridge.cli.running import Checkpoint, Force, Jobs, Out, Quiet, Schedu
 from pyirt_bridge.cli.values import Entries, given, number_or_word, option, pairs, picked, split
 from pyirt_bridge.cli.wording import in_flags, with_flags
 from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.irt.item_tests import CORRECTIONS
-from pyirt_bridge.irt.item_types import ITEM_TYPES
+from pyirt_bridge.irt.dif.item_tests import CORRECTIONS
+from pyirt_bridge.irt.model.item_types import ITEM_TYPES
 from pyirt_bridge.studies.invariance.study import invariance_study
 
 _MODEL = f"{', '.join(ITEM_TYPES)} [default: 2PL]. Repeat it as ITEMS=TYPE for a mixed test."

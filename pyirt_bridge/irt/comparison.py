@@ -8,9 +8,9 @@ import pandas as pd
 from pyirt_bridge.core.errors import DataError
 from pyirt_bridge.core.options import listing
 from pyirt_bridge.engines.tasks import run_r
-from pyirt_bridge.irt.estimates import statistics_table
-from pyirt_bridge.irt.estimation import Solution
-from pyirt_bridge.irt.model import Model
+from pyirt_bridge.irt.estimation.solving import Solution
+from pyirt_bridge.irt.model.specification import Model
+from pyirt_bridge.irt.tables.estimates import statistics_table
 
 _WITHIN = {("Rasch", "2PL"), ("Rasch", "3PL"), ("2PL", "3PL")}
 _MERGED = " One of them merged categories, as its notes say: merge those in the data, and refit."

@@ -15,22 +15,22 @@ from pyirt_bridge.data.remarks import reading_notes
 from pyirt_bridge.data.responses import as_frame
 from pyirt_bridge.engines.r_session import unserialize_in_user_session
 from pyirt_bridge.engines.versions import versions
-from pyirt_bridge.irt import estimates, residuals, scores
-from pyirt_bridge.irt.categories import describe_categories, merge_unused
-from pyirt_bridge.irt.coding import make_sample
-from pyirt_bridge.irt.controls import make_controls
-from pyirt_bridge.irt.curves import curve_table
-from pyirt_bridge.irt.dependence import dependence_table
-from pyirt_bridge.irt.effect_sizes import effect_size_table, require_linked_groups
-from pyirt_bridge.irt.estimation import Solution, solve
-from pyirt_bridge.irt.forms import form_notes, form_table
-from pyirt_bridge.irt.item_types import ItemModel
-from pyirt_bridge.irt.known_items import Bank
-from pyirt_bridge.irt.m2 import m2_table
-from pyirt_bridge.irt.model import Model, Priors, check_priors
-from pyirt_bridge.irt.reliability import reliability_table
-from pyirt_bridge.irt.respondents import respondents
-from pyirt_bridge.irt.sample import EVERYONE, Sample
+from pyirt_bridge.irt.estimation.solving import Solution, solve
+from pyirt_bridge.irt.model.categories import describe_categories, merge_unused
+from pyirt_bridge.irt.model.coding import make_sample
+from pyirt_bridge.irt.model.controls import make_controls
+from pyirt_bridge.irt.model.forms import form_notes, form_table
+from pyirt_bridge.irt.model.item_types import ItemModel
+from pyirt_bridge.irt.model.known_items import Bank
+from pyirt_bridge.irt.model.sample import EVERYONE, Sample
+from pyirt_bridge.irt.model.specification import Model, Priors, check_priors
+from pyirt_bridge.irt.tables import estimates, residuals, scores
+from pyirt_bridge.irt.tables.curves import curve_table
+from pyirt_bridge.irt.tables.dependence import dependence_table
+from pyirt_bridge.irt.tables.effect_sizes import effect_size_table, require_linked_groups
+from pyirt_bridge.irt.tables.m2 import m2_table
+from pyirt_bridge.irt.tables.reliability import reliability_table
+from pyirt_bridge.irt.tables.respondents import respondents
 
 
 @stored

@@ -9,9 +9,14 @@ import pandas as pd
 from pyirt_bridge.core.arrays import Floats
 from pyirt_bridge.core.errors import DataError
 from pyirt_bridge.core.options import between, choice, listing, public, whole_number
-from pyirt_bridge.irt.item_types import ITEM_TYPES, our_name, parameter_names, response_function
-from pyirt_bridge.irt.known_items import parameters_by_item
-from pyirt_bridge.irt.sample import EVERYONE
+from pyirt_bridge.irt.model.item_types import (
+    ITEM_TYPES,
+    our_name,
+    parameter_names,
+    response_function,
+)
+from pyirt_bridge.irt.model.known_items import parameters_by_item
+from pyirt_bridge.irt.model.sample import EVERYONE
 
 type PerGroup = float | Mapping[Any, float]
 

@@ -8,16 +8,9 @@ import pytest
 
 import pyirt_bridge as pb
 from calibration import irt
-from pyirt_bridge.irt.link import find_link
+from pyirt_bridge.irt.linking.link import find_link
 from tests.support.plain_r import assert_same
-from tests.support.simulated import (
-    ITEMS,
-    NAMES,
-    binary,
-    likert_items,
-    one_way,
-    shifted,
-)
+from tests.support.simulated import ITEMS, NAMES, binary, likert_items, one_way, shifted
 
 BIASED = {"q1", "q2", "q3", "q4"}
 DATA = one_way()

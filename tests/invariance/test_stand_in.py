@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import pyirt_bridge as pb
-from pyirt_bridge.irt.matrices import COHORTS, matrices_items
+from pyirt_bridge.studies.simulation.matrices_stand_in import COHORTS, matrices_items
 
 # Their Table 6: the range over cohorts of women's test information, at θ from −6 to 3.
 LOWEST = [0.56, 1.33, 2.89, 4.00, 4.18, 3.28, 2.32, 1.53, 0.99, 0.59]

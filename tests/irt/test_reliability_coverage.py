@@ -6,8 +6,8 @@ import pytest
 
 import pyirt_bridge as pb
 from pyirt_bridge.engines.tasks import Task, run
-from pyirt_bridge.irt.forms import find_forms
-from pyirt_bridge.irt.reliability import model_reliability
+from pyirt_bridge.irt.model.forms import find_forms
+from pyirt_bridge.irt.tables.reliability import model_reliability
 from tests.support.simulated import ITEMS
 
 GROUPS = {"A": (0.0, 1.0), "B": (0.8, 1.8)}

@@ -9,7 +9,7 @@ import pyirt_bridge as pb
 from calibration import art_samples, learning, real_samples
 from calibration.rates import samples
 from pyirt_bridge.learning.tables.null_model import NullModel
-from pyirt_bridge.output.learning_report import learning_contents
+from pyirt_bridge.output.reports.learning import learning_contents
 from tests.learning.support import (
     EFFECTS,
     ITEMS,

@@ -16,14 +16,7 @@ from pyirt_bridge.learning.sampling import chains as sampling
 from pyirt_bridge.learning.sampling import fixed_weights
 from pyirt_bridge.learning.sampling.ability_grid import Grid
 from pyirt_bridge.learning.sampling.approximation import approximate
-from tests.learning.support import (
-    FORMS,
-    SHORT,
-    WEIGHTS,
-    quietly,
-    rscript,
-    specification_of,
-)
+from tests.learning.support import FORMS, SHORT, WEIGHTS, quietly, rscript, specification_of
 
 pytestmark = pytest.mark.usefixtures("programs")
 

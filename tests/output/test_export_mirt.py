@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import pyirt_bridge as pb
-from pyirt_bridge.irt.item_types import our_name
+from pyirt_bridge.irt.model.item_types import our_name
 from tests.output.support import HOSTILE, rscript
 from tests.support.plain_r import assert_same, plain_r
 from tests.support.simulated import (

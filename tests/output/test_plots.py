@@ -29,7 +29,7 @@ def texts(figure):
 def test_importing_the_package_loads_no_output_library():
     code = "import sys, pyirt_bridge; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert "pyirt_bridge.output.report" in loaded
+    assert "pyirt_bridge.output.reports.report" in loaded
     assert not {"matplotlib", "jinja2", "xlsxwriter", "pylatexenc"} & set(loaded)
 
 

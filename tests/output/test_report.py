@@ -12,8 +12,8 @@ import pytest
 
 import pyirt_bridge as pb
 from pyirt_bridge.output.csv_text import write_csv
-from pyirt_bridge.output.learning_report import learning_contents
-from pyirt_bridge.output.table import interval, number, p_value
+from pyirt_bridge.output.reports.learning import learning_contents
+from pyirt_bridge.output.reports.table import interval, number, p_value
 from tests.output.support import HOSTILE
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import pyirt_bridge as pb
-from pyirt_bridge.irt.matrices import matrices_items
+from pyirt_bridge.studies.simulation.matrices_stand_in import matrices_items
 from pyirt_bridge.studies.simulation.true_items import true_items, with_bias
 
 ITEMS = pd.DataFrame(

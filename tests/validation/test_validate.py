@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 import pyirt_bridge as pb
 from pyirt_bridge.cli import app
-from pyirt_bridge.irt.matrices import COHORTS
+from pyirt_bridge.studies.simulation.matrices_stand_in import COHORTS
 from pyirt_bridge.validation.checks import reproduced, verdicts
 from pyirt_bridge.validation.published import classics, matrices, practice
 

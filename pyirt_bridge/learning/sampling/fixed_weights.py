@@ -15,11 +15,7 @@ from pyirt_bridge.learning.sampling.ability_grid import (
     integrate,
     log_joint,
 )
-from pyirt_bridge.learning.sampling.approximation import (
-    Approximation,
-    shared_data,
-    starting_point,
-)
+from pyirt_bridge.learning.sampling.approximation import Approximation, shared_data, starting_point
 from pyirt_bridge.learning.sampling.draws import Draws, chain_draws, effect_draws
 
 PROGRAM = "fixed_weights"

@@ -10,13 +10,13 @@ import pandas as pd
 from pyirt_bridge.core.errors import DataError
 from pyirt_bridge.core.options import listing
 from pyirt_bridge.engines.tasks import concurrently
-from pyirt_bridge.irt.categories import merge_unused
 from pyirt_bridge.irt.comparison import compare_irt
-from pyirt_bridge.irt.estimation import Solution, solve
-from pyirt_bridge.irt.item_tests import require_converged, require_testable
-from pyirt_bridge.irt.link import Link, find_link
-from pyirt_bridge.irt.model import Model
-from pyirt_bridge.irt.screening import require_enough_people, require_estimable
+from pyirt_bridge.irt.dif.item_tests import require_converged, require_testable
+from pyirt_bridge.irt.estimation.solving import Solution, solve
+from pyirt_bridge.irt.linking.link import Link, find_link
+from pyirt_bridge.irt.model.categories import merge_unused
+from pyirt_bridge.irt.model.screening import require_enough_people, require_estimable
+from pyirt_bridge.irt.model.specification import Model
 from pyirt_bridge.studies.invariance import procedure
 from pyirt_bridge.studies.invariance.procedure import Rules
 from pyirt_bridge.studies.invariance.screen import reasons_to_drop

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 import pandas as pd
 
 from pyirt_bridge.core.options import listing
-from pyirt_bridge.irt.forms import form_notes
-from pyirt_bridge.irt.link import FEWEST_ITEMS, widely_answered
+from pyirt_bridge.irt.linking.link import FEWEST_ITEMS, widely_answered
+from pyirt_bridge.irt.model.forms import form_notes
 from pyirt_bridge.studies.invariance.cohort import Cohort
 from pyirt_bridge.studies.invariance.screen import NOT_GIVEN
 from pyirt_bridge.studies.invariance.tables import Rows

@@ -11,10 +11,10 @@ from pyirt_bridge.core.arrays import Floats
 from pyirt_bridge.core.errors import DataError
 from pyirt_bridge.core.options import between, choice, flag, positions, whole_number
 from pyirt_bridge.core.storage import stored
-from pyirt_bridge.irt.estimation import Solution, solve
-from pyirt_bridge.irt.item_tests import CORRECTIONS, item_tests, require_converged
-from pyirt_bridge.irt.link import DEFAULT_ANCHORS, slopes_of, widely_answered
-from pyirt_bridge.irt.model import Model
+from pyirt_bridge.irt.dif.item_tests import CORRECTIONS, item_tests, require_converged
+from pyirt_bridge.irt.estimation.solving import Solution, solve
+from pyirt_bridge.irt.linking.link import DEFAULT_ANCHORS, slopes_of, widely_answered
+from pyirt_bridge.irt.model.specification import Model
 
 
 @stored

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from functools import partial
 
 from pyirt_bridge.engines.tasks import concurrently
-from pyirt_bridge.irt.estimation import solve
+from pyirt_bridge.irt.estimation.solving import solve
 from pyirt_bridge.studies.invariance import procedure, tables
 from pyirt_bridge.studies.invariance.cohort import Cohort
 from pyirt_bridge.studies.invariance.tables import Rows

@@ -5,9 +5,9 @@ import pandas as pd
 
 from pyirt_bridge.core.arrays import Floats
 from pyirt_bridge.core.options import listing
-from pyirt_bridge.irt.estimates import labelled
-from pyirt_bridge.irt.sample import Sample
-from pyirt_bridge.irt.screening import first_gap
+from pyirt_bridge.irt.model.sample import Sample
+from pyirt_bridge.irt.model.screening import first_gap
+from pyirt_bridge.irt.tables.estimates import labelled
 
 NOT_GIVEN = "not given"
 

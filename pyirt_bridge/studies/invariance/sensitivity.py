@@ -14,9 +14,9 @@ from pyirt_bridge.core.result import Record, Section, Study
 from pyirt_bridge.core.storage import stored
 from pyirt_bridge.engines.tasks import concurrently
 from pyirt_bridge.engines.versions import versions
-from pyirt_bridge.irt.estimates import labelled
-from pyirt_bridge.irt.estimation import Solution, solve
-from pyirt_bridge.irt.item_tests import with_fast
+from pyirt_bridge.irt.dif.item_tests import with_fast
+from pyirt_bridge.irt.estimation.solving import Solution, solve
+from pyirt_bridge.irt.tables.estimates import labelled
 from pyirt_bridge.studies.invariance import procedure
 from pyirt_bridge.studies.invariance.study import InvarianceStudy
 from pyirt_bridge.studies.invariance.tables import impact_table, with_cohorts

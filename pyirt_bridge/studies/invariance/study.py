@@ -20,16 +20,16 @@ from pyirt_bridge.data.responses import as_frame
 from pyirt_bridge.engines.resume import resumable
 from pyirt_bridge.engines.tasks import concurrently
 from pyirt_bridge.engines.versions import versions
-from pyirt_bridge.irt.categories import describe_categories
-from pyirt_bridge.irt.coding import make_sample
-from pyirt_bridge.irt.controls import make_controls
-from pyirt_bridge.irt.estimates import item_table
-from pyirt_bridge.irt.estimation import Solution
+from pyirt_bridge.irt.estimation.solving import Solution
 from pyirt_bridge.irt.fit import IrtFit, as_fit, describe
-from pyirt_bridge.irt.item_types import ItemModel
-from pyirt_bridge.irt.model import Model, Priors, check_priors
-from pyirt_bridge.irt.sample import EVERYONE, Sample
-from pyirt_bridge.irt.screening import require_no_derived_item
+from pyirt_bridge.irt.model.categories import describe_categories
+from pyirt_bridge.irt.model.coding import make_sample
+from pyirt_bridge.irt.model.controls import make_controls
+from pyirt_bridge.irt.model.item_types import ItemModel
+from pyirt_bridge.irt.model.sample import EVERYONE, Sample
+from pyirt_bridge.irt.model.screening import require_no_derived_item
+from pyirt_bridge.irt.model.specification import Model, Priors, check_priors
+from pyirt_bridge.irt.tables.estimates import item_table
 from pyirt_bridge.studies.invariance.cohort import Cohort
 from pyirt_bridge.studies.invariance.notes import cohort_notes
 from pyirt_bridge.studies.invariance.procedure import Rules, make_rules

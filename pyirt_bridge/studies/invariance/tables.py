@@ -8,16 +8,16 @@ import pandas as pd
 
 from pyirt_bridge.core.memory import TooLargeError
 from pyirt_bridge.engines.tasks import concurrently
-from pyirt_bridge.irt import estimates
-from pyirt_bridge.irt.curves import curve_table
-from pyirt_bridge.irt.dependence import dependence_table
-from pyirt_bridge.irt.effect_sizes import effect_size_table
-from pyirt_bridge.irt.estimates import labelled
-from pyirt_bridge.irt.estimation import Solution
-from pyirt_bridge.irt.forms import form_table
-from pyirt_bridge.irt.m2 import VERDICTS, m2_table, without_m2
-from pyirt_bridge.irt.reliability import reliability_table
-from pyirt_bridge.irt.scores import estimate_scores, sum_score_counts
+from pyirt_bridge.irt.estimation.solving import Solution
+from pyirt_bridge.irt.model.forms import form_table
+from pyirt_bridge.irt.tables import estimates
+from pyirt_bridge.irt.tables.curves import curve_table
+from pyirt_bridge.irt.tables.dependence import dependence_table
+from pyirt_bridge.irt.tables.effect_sizes import effect_size_table
+from pyirt_bridge.irt.tables.estimates import labelled
+from pyirt_bridge.irt.tables.m2 import VERDICTS, m2_table, without_m2
+from pyirt_bridge.irt.tables.reliability import reliability_table
+from pyirt_bridge.irt.tables.scores import estimate_scores, sum_score_counts
 from pyirt_bridge.studies.invariance.cohort import Cohort
 from pyirt_bridge.studies.invariance.screen import NOT_GIVEN, descriptives_table, sample_table
 

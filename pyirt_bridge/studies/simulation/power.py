@@ -15,16 +15,16 @@ from pyirt_bridge.core.options import as_list, between, flag, positions, public,
 from pyirt_bridge.core.result import Record, Section, Study
 from pyirt_bridge.core.storage import stored
 from pyirt_bridge.engines.versions import require_mirt, versions
-from pyirt_bridge.irt.coding import make_sample
-from pyirt_bridge.irt.controls import Controls, make_controls
-from pyirt_bridge.irt.matrices import matrices_items
-from pyirt_bridge.irt.model import Model, Priors, check_priors
-from pyirt_bridge.irt.sample import EVERYONE, Sample
+from pyirt_bridge.irt.model.coding import make_sample
+from pyirt_bridge.irt.model.controls import Controls, make_controls
+from pyirt_bridge.irt.model.sample import EVERYONE, Sample
+from pyirt_bridge.irt.model.specification import Model, Priors, check_priors
 from pyirt_bridge.irt.simulation import simulate_irt, types_in
 from pyirt_bridge.studies.invariance.cohort import Cohort
 from pyirt_bridge.studies.invariance.procedure import Rules, make_rules
 from pyirt_bridge.studies.invariance.tables import flags_table
 from pyirt_bridge.studies.simulation.conditions import distinct
+from pyirt_bridge.studies.simulation.matrices_stand_in import matrices_items
 from pyirt_bridge.studies.simulation.monte_carlo import averages, count_outcomes, outcome_notes
 from pyirt_bridge.studies.simulation.replications import replicate
 from pyirt_bridge.studies.simulation.true_items import true_items, with_bias

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.irt.known_items import parameters_by_item
+from pyirt_bridge.irt.model.known_items import parameters_by_item
 from pyirt_bridge.irt.simulation import long_form, simulate_irt, types_in
 
 

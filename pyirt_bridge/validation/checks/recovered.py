@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import pandas as pd
 
 from pyirt_bridge.data.art import art_effects, art_weights
-from pyirt_bridge.irt.matrices import COHORTS, simulate_matrices
 from pyirt_bridge.learning.fitting import fit_learning
 from pyirt_bridge.learning.simulation import simulate_learning
 from pyirt_bridge.studies.invariance.study import invariance_study
+from pyirt_bridge.studies.simulation.matrices_stand_in import COHORTS, simulate_matrices
 from pyirt_bridge.studies.simulation.true_effects import true_effects
 from pyirt_bridge.validation.checks.rounding import middle, rows, span
 from pyirt_bridge.validation.checks.verdicts import Verdict, judge

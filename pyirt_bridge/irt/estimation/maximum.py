@@ -1,0 +1,123 @@
+"""The maximum of a Rasch or 2PL likelihood, found in NumPy for mirt to start from."""
+
+import numpy as np
+import pandas as pd
+
+from pyirt_bridge.core.arrays import Floats
+from pyirt_bridge.irt.model.item_types import logistic
+from pyirt_bridge.irt.model.sample import distinct_patterns
+from pyirt_bridge.irt.model.specification import Model
+
+# In standard errors, since the search runs in whitened parameters.
+_GRADIENT_TOLERANCE = 1e-3
+_LARGEST_ESTIMATE = 25
+
+
+class _Group:
+    """One group's distinct response patterns. Its values are slopes and intercepts in turn,
+    then the mean and the log variance."""
+
+    def __init__(self, responses: Floats, theta: Floats) -> None:
+        patterns, positions = distinct_patterns(responses)
+        self.counts = np.bincount(positions)
+        self.correct = (patterns == 1).astype(float)
+        seen = ~np.isnan(patterns)
+        # With complete data, one row serves everyone.
+        self.seen = (seen[:1] if seen.all() else seen).astype(float)
+        self.theta = theta
+
+    def _posterior(self, values: Floats) -> tuple[float, Floats, Floats, Floats]:
+        """Log-likelihood, posterior by pattern, success by item, and the group's two scores."""
+        slopes, intercepts, mean, log_variance = values[:-2:2], values[1:-2:2], *values[-2:]
+        logits = np.outer(slopes, self.theta) + intercepts[:, None]
+        z = (self.theta - mean) * np.exp(-log_variance / 2)
+        # Nodes × patterns in memory: sums over the nodes then run along whole rows.
+        joint = np.multiply.outer(self.theta, self.correct @ slopes).T
+        joint -= (np.logaddexp(0, logits).T @ self.seen.T).T + (z**2 + log_variance) / 2
+        peak = joint.max(axis=1)
+        joint -= peak[:, None]
+        np.exp(joint, out=joint)
+        total = joint.sum(axis=1)
+        joint *= (1 / total)[:, None]
+        log_lik = self.counts @ (np.log(total) + peak + self.correct @ intercepts)
+        group_scores = np.column_stack([z * np.exp(-log_variance / 2), (z**2 - 1) / 2])
+        return float(log_lik), joint, logistic(logits), group_scores
+
+    def gradient(self, values: Floats) -> tuple[float, Floats]:
+        log_lik, posterior, success, group_scores = self._posterior(values)
+        people = self.counts @ posterior
+        asked = people if len(self.seen) == 1 else (self.seen.T * self.counts) @ posterior
+        expected = success * asked
+        slopes = (self.counts * (posterior @ self.theta)) @ self.correct - expected @ self.theta
+        intercepts = self.counts @ self.correct - expected.sum(axis=1)
+        return log_lik, np.append(np.column_stack([slopes, intercepts]), people @ group_scores)
+
+    def information(self, values: Floats) -> Floats:
+        """The cross-product of the people's scores."""
+        _, posterior, success, group_scores = self._posterior(values)
+        scores = np.empty((len(self.counts), len(values)))
+        scores[:, :-2:2] = self.correct * (posterior @ self.theta)[:, None]
+        scores[:, :-2:2] -= self.seen * (posterior @ (success * self.theta).T)
+        scores[:, 1:-2:2] = self.correct - self.seen * (posterior @ success.T)
+        scores[:, -2:] = posterior @ group_scores
+        return (scores.T * self.counts) @ scores
+
+    def rough_values(self) -> Floats:
+        asked = self.counts @ np.broadcast_to(self.seen, self.correct.shape)
+        share = (self.counts @ self.correct + 0.5) / (asked + 1)
+        items = np.column_stack([np.ones_like(share), 1.2 * np.log(share / (1 - share))])
+        return np.append(items, [0, 0])
+
+
+class Likelihood:
+    """A model's likelihood on mirt's grid, ready to be maximised under several layouts."""
+
+    def __init__(self, model: Model, near: pd.DataFrame) -> None:
+        """`near` is a layout whose values lie near every maximum sought; NaN where unknown."""
+        sample, controls = model.sample, model.controls
+        theta = np.linspace(*controls.theta_range, controls.nodes)
+        self._groups = [
+            _Group(sample.scored[sample.rows(g)], theta) for g in range(len(sample.groups))
+        ]
+        start = near["value"].to_numpy(copy=True).reshape(len(self._groups), -1)
+        start[:, -1] = np.log(start[:, -1])
+        self._start = np.where(np.isnan(start), [g.rough_values() for g in self._groups], start)
+        self._information = [
+            group.information(values)
+            for group, values in zip(self._groups, self._start, strict=True)
+        ]
+
+    def maximum(self, layout: pd.DataFrame) -> pd.DataFrame | None:
+        """The layout with its values at the maximum, or None where no finite one is found."""
+        from scipy import optimize
+
+        unknown = layout["unknown"].to_numpy()
+        spread = (unknown[:, None] == np.arange(unknown.max() + 1)).astype(float)
+        shared = spread @ (self._start.ravel() @ spread / spread.sum(axis=0))
+        start = np.where(unknown < 0, self._start.ravel(), shared)
+        by_group = spread.reshape(*self._start.shape, -1)
+        information = (by_group.mT @ np.array(self._information) @ by_group).sum(axis=0)
+        # The ridge keeps the whitening defined where there are fewer patterns than parameters.
+        root = np.linalg.cholesky(information + 0.1 * np.eye(len(information)))
+        steps = spread @ np.linalg.inv(root).T
+
+        def descent(position: Floats) -> tuple[float, Floats]:
+            values = (start + steps @ position).reshape(self._start.shape)
+            parts = [group.gradient(v) for group, v in zip(self._groups, values, strict=True)]
+            return -sum(p[0] for p in parts), -np.concatenate([p[1] for p in parts]) @ steps
+
+        with np.errstate(all="ignore"):  # a line search may overshoot
+            found = optimize.minimize(
+                descent,
+                np.zeros(len(information)),
+                jac=True,
+                method="BFGS",
+                options={"gtol": _GRADIENT_TOLERANCE},
+            )
+        values = (start + steps @ found.x).reshape(self._start.shape)
+        if not (
+            np.abs(np.asarray(found.jac)).max() < 0.01 and np.abs(values).max() < _LARGEST_ESTIMATE
+        ):
+            return None
+        values[:, -1] = np.exp(values[:, -1])
+        return layout.assign(value=values.ravel())

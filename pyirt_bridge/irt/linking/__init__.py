@@ -1,0 +1,1 @@
+"""Putting groups on one scale."""

@@ -1,0 +1,252 @@
+"""The link between groups that most items agree on. It needs no anchors.
+
+After Halpin (2024, Psychometrika 89): each item's own estimates in two groups imply a difference
+between their scales, and Tukey's bisquare finds the centre of these.
+"""
+
+import dataclasses
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from pyirt_bridge.core.arrays import Bools, Floats, Ints
+from pyirt_bridge.core.options import listing
+from pyirt_bridge.irt.estimation.grid import GroupGrid
+from pyirt_bridge.irt.estimation.solving import Solution, solve
+from pyirt_bridge.irt.model.item_types import kind
+from pyirt_bridge.irt.model.sample import Sample
+from pyirt_bridge.irt.model.screening import SMALLEST_GROUP, first_gap
+from pyirt_bridge.irt.tables.estimates import labelled
+
+DEFAULT_ANCHORS = 5
+FEWEST_ITEMS = 3
+_LEVEL = 0.05
+_BISQUARE_LEVEL = 0.01  # an item further from the centre than this has no weight
+_ROUNDS = 30
+_RIDGE = 0.01
+_AS_LARGE = 0.75
+# The noncentrality that a wrong scale may lend a clean item's test.
+_HARMLESS_SHIFT = 0.4
+_ENOUGH_ANSWERS = 200
+
+
+class _Pair:
+    """A focal group's item parameters less those that the reference's imply.
+
+    A link is a change to the focal mean and SD of a linked fit, as a rule the fully invariant one.
+    """
+
+    def __init__(self, values: Floats, covariance: Floats, design: Floats, item: Ints) -> None:
+        from scipy.linalg import block_diag
+
+        self._values, self._covariance, self._design = values, covariance, design
+        self._member = item == np.unique(item)[:, None]
+        self.df = self._member.sum(axis=1)
+        n_items = len(self.df)
+        # What all items share, such as the luck of the sample's mean, is the link's own error.
+        shared = design @ self.estimator(np.ones(n_items, dtype=bool)) @ covariance
+        own = (covariance - shared) * n_items / (n_items - 1)
+        self._weight = block_diag(*(np.linalg.pinv(own[np.ix_(m, m)]) for m in self._member))
+
+    def estimator(self, items: Bools) -> Floats:
+        """The matrix that gives the link when `items` are held equal."""
+        rows = self._member[items].any(axis=0)
+        weighted = np.linalg.solve(self._covariance[np.ix_(rows, rows)], self._design[rows]).T
+        found = np.zeros(self._design.T.shape)
+        found[:, rows] = np.linalg.pinv(weighted @ self._design[rows]) @ weighted
+        return found
+
+    def _sizes(self, residuals: Floats) -> Floats:
+        return np.asarray((residuals * (residuals @ self._weight)) @ self._member.T)
+
+    def statistics(self, links: Floats) -> Floats:
+        """Each item's χ² against a link, or against each of several."""
+        return self._sizes(self._values - links @ self._design.T)
+
+    def centre(self, items: Bools) -> Floats:
+        """The bisquare's best link for `items`, from a start at each one's own."""
+        from scipy.special import chdtri
+
+        weighted = self._weight @ self._design
+        precision = np.einsum("jr,rp,rq->jpq", self._member, self._design, weighted)
+        pull = self._member @ (weighted * self._values[:, None])
+        closeness = np.eye(len(items))[items]
+        for _ in range(_ROUNDS):
+            inverse = np.linalg.pinv(np.tensordot(closeness**2, precision, 1))
+            links = np.einsum("spq,sq->sp", inverse, closeness**2 @ pull)
+            distance = self.statistics(links) / chdtri(self.df, _BISQUARE_LEVEL)
+            closeness = np.maximum(1 - distance, 0) * items
+        return np.asarray(links[(closeness**3).sum(axis=1).argmax()])
+
+    def difference_p(self, items: Bools, others: Bools) -> float:
+        """The test of whether two sets of items give the same link."""
+        from scipy.special import chdtrc
+
+        contrast = self.estimator(items) - self.estimator(others)
+        gap, covariance = contrast @ self._values, contrast @ self._covariance @ contrast.T
+        return float(chdtrc(len(gap), gap @ np.linalg.pinv(covariance, hermitian=True) @ gap))
+
+    def harm(self, items: Bools) -> float:
+        """What the fit's own scale adds, on average, to the χ² of items that are unbiased."""
+        return float(self._sizes(self._design @ self.estimator(items) @ self._values)[items].mean())
+
+
+class Link:
+    """`items` are positions in the constrained fit; `own` has those items, free in each group."""
+
+    def __init__(self, constrained: Solution, own: Solution, items: Sequence[int]) -> None:
+        self._constrained, self.items = constrained, np.array(items)
+        sample = constrained.model.sample
+        self._focal = [g for g in range(len(sample.groups)) if g != sample.reference]
+        reference = _own_estimates(own, sample.reference)
+        self._pairs = [self._pair(own, reference, g) for g in self._focal]
+        everything = np.ones(len(items), dtype=bool)
+        self._centres = [pair.centre(everything) for pair in self._pairs]
+        self.p_values = self._p_values(self._centres)
+        self._agrees = self.p_values >= _LEVEL
+
+    def _pair(self, own: Solution, reference: tuple[pd.DataFrame, Floats], group: int) -> _Pair:
+        (rows, first), (focal, second) = reference, _own_estimates(own, group)
+        mean, variance = self._constrained.distributions[group]
+        names, item = rows["name"].to_numpy(), rows["item"].to_numpy()
+        is_slope = names == "a1"
+        # An intercept moves by the slope times the mean; a partial credit item's kth by k times.
+        is_step = np.array([kind(name) == "intercept" for name in names])
+        partial_credit = np.array(own.model.sample.item_types)[item] == "gpcm"
+        steps = is_step * np.where(partial_credit, rows.groupby("item").cumcount(), 1)
+        slopes = slopes_of(self._constrained)[self.items][item]
+        to_focal = np.diag(np.where(is_slope, np.sqrt(variance), 1))
+        to_focal += mean * steps[:, None] * ((item[:, None] == item) & is_slope)
+        implied = to_focal @ rows["value"].to_numpy() + mean * (not is_slope.any())
+        design = np.column_stack([steps * slopes, is_slope * slopes][: 1 + is_slope.any()])
+        covariance = to_focal @ first @ to_focal.T + second
+        return _Pair(focal["value"].to_numpy() - implied, covariance, design, item)
+
+    def _p_values(self, links: Sequence[Floats]) -> Floats:
+        """Of each item's agreement, with Bonferroni's correction over the focal groups."""
+        from scipy.special import chdtrc
+
+        found = [
+            chdtrc(pair.df, pair.statistics(link))
+            for pair, link in zip(self._pairs, links, strict=True)
+        ]
+        return np.asarray(np.minimum(np.min(found, axis=0) * len(found), 1))
+
+    @property
+    def agreeing(self) -> list[int]:
+        return list(map(int, self.items[self._agrees]))
+
+    @property
+    def has_majority(self) -> bool:
+        """Counted at the stricter level, so that a few chance rejections do not cost it."""
+        return bool((self.p_values >= _BISQUARE_LEVEL).mean() > 0.5)
+
+    @cached_property
+    def rivals(self) -> list[int]:
+        """The other items' largest cluster, if it is about as large as the link's."""
+        if (~self._agrees).sum() < 2:
+            return []
+        links = [pair.centre(~self._agrees) for pair in self._pairs]
+        first = self.p_values >= _BISQUARE_LEVEL
+        cluster = (self._p_values(links) >= _BISQUARE_LEVEL) & ~first
+        as_large = cluster.sum() >= max(2, _AS_LARGE * first.sum())
+        return self.items[cluster].tolist() if as_large else []
+
+    @property
+    def is_clear(self) -> bool:
+        return len(self.agreeing) >= FEWEST_ITEMS and not self.rivals
+
+    def doubt(self) -> str:
+        """Why the link is weak; "" if most items agree on it and no other rivals it."""
+        labels = self._constrained.model.sample.items
+        if self.rivals:
+            one, other = (listing(labels[j] for j in c) for c in (self.agreeing, self.rivals))
+            return (
+                f"Two sets of items of about equal size agree on different links ({one}; and "
+                f"{other}), and the data cannot choose between them."
+            )
+        count = f"Only {len(self.agreeing)} of {len(self.items)} items agree on any one link."
+        return "" if self.has_majority and self.is_clear else count
+
+    def supports(self, anchors: Sequence[int]) -> bool:
+        """Whether the anchors agree with the link, each alone and all together."""
+        chosen = np.isin(self.items, anchors)
+        if not self._agrees[chosen].all():
+            return False
+        if not chosen.any() or (chosen == self._agrees).all():
+            return True
+        lowest = min(pair.difference_p(chosen, self._agrees) for pair in self._pairs)
+        return lowest * len(self._pairs) >= _LEVEL
+
+    def supports_the_fit(self) -> bool:
+        """Whether the bias of the fit's equal items cancels well enough for its scale to serve."""
+        equal = self.p_values[np.isin(self.items, self._constrained.model.equal)]
+        if (equal * len(equal) >= _BISQUARE_LEVEL).all() or not self._agrees.any():
+            return True
+        return all(pair.harm(self._agrees) < _HARMLESS_SHIFT for pair in self._pairs)
+
+    def ranked(self) -> list[int]:
+        """The agreeing items that may be anchors, steepest and then closest first."""
+        steepness = np.abs(slopes_of(self._constrained)[self.items])
+        order = np.lexsort((-self.p_values, -steepness))
+        enough = widely_answered(self._constrained.model.sample)
+        return [int(j) for j in self.items[order[self._agrees[order]]] if enough[j]]
+
+    def table(self) -> pd.DataFrame:
+        """A row for each focal group. With Rasch items alone, the variance is the fit's."""
+        mean, variance = np.array(self._constrained.distributions)[self._focal].T
+        changes = np.array([np.append(centre, 0)[:2] for centre in self._centres])
+        return pd.DataFrame(
+            {
+                "group": labelled(self._constrained.model.sample.groups, self._focal),
+                "mean": mean + changes[:, 0],
+                "variance": (np.sqrt(variance) + changes[:, 1]) ** 2,
+                "n_items": len(self.items),
+                "n_agreeing": len(self.agreeing),
+                "n_rivals": len(self.rivals),
+            }
+        )
+
+
+def find_link(constrained: Solution, configural: Solution | None = None) -> Link | None:
+    """From the items that every group can estimate; None if too few, or no convergence."""
+    model, sample = constrained.model, constrained.model.sample
+    items = [j for j in range(len(sample.items)) if not first_gap(sample, j)]
+    if len(items) < FEWEST_ITEMS:
+        return None
+    types = tuple(sample.item_types[j] for j in items)
+    if set(types) != {"Rasch"}:
+        # Beside others, a Rasch item's slope would depend on the group's SD like theirs.
+        types = tuple("2PL" if item_type == "Rasch" else item_type for item_type in types)
+    if configural is None or types != sample.item_types:
+        part = dataclasses.replace(sample.take(columns=items), item_types=types)
+        controls = dataclasses.replace(model.controls, fast=True)
+        keying = dict(zip(sample.items, np.sign(slopes_of(constrained)).tolist(), strict=True))
+        free = dataclasses.replace(model, sample=part, equal=(), controls=controls, keying=keying)
+        configural = solve(free, standard_errors=False)
+    # A slope that ran away has so large an error that it bears on nothing.
+    usable = configural.converged or len(configural.runaway)
+    return Link(constrained, configural, items) if usable else None
+
+
+def _own_estimates(own: Solution, group: int) -> tuple[pd.DataFrame, Floats]:
+    """A group's estimated item parameters and their covariance."""
+    grid = GroupGrid(own, group)
+    rows = grid.rows.iloc[grid.estimated]
+    covariance = np.linalg.inv(grid.information + _RIDGE * np.eye(len(rows)))
+    of_items = (rows["item"] >= 0).to_numpy()
+    return rows[of_items], covariance[np.ix_(of_items, of_items)]
+
+
+def slopes_of(constrained: Solution) -> Floats:
+    group, name, value = (constrained.parameters[c].to_numpy() for c in ("group", "name", "value"))
+    return np.asarray(value[(group == 0) & (name == "a1")])
+
+
+def widely_answered(sample: Sample) -> Bools:
+    """The items that enough of every group answered. Any test passes one that a handful did."""
+    counts = sample.category_counts.sum(axis=2)
+    usual = np.quantile(counts, 0.75, axis=1, keepdims=True)
+    return np.asarray((counts >= np.clip(usual / 4, SMALLEST_GROUP, _ENOUGH_ANSWERS)).all(axis=0))

@@ -1,0 +1,155 @@
+"""Finding what mirt would estimate wrongly without a word."""
+
+from collections.abc import Iterable
+from itertools import pairwise
+
+import numpy as np
+
+from pyirt_bridge.core.arrays import Floats
+from pyirt_bridge.core.errors import DataError
+from pyirt_bridge.core.options import listing
+from pyirt_bridge.irt.model.sample import Sample
+from pyirt_bridge.irt.model.specification import Model
+
+SMALLEST_GROUP = 20
+_MOST_PARTS = 8
+
+
+def require_enough_people(sample: Sample) -> None:
+    for label, n in zip(sample.groups, sample.sizes, strict=True):
+        if n < SMALLEST_GROUP:
+            raise DataError(
+                f"Group {listing([label])} has {n} people with answers, and a fit needs at least "
+                f"{SMALLEST_GROUP}. Merge it with another group, or leave its rows out."
+            )
+
+
+def gap(sample: Sample, item: int, group: int | None = None) -> str:
+    """Why an item cannot be estimated from one group alone, or from everyone; "" if it can."""
+    counts = sample.category_counts[:, item, : sample.n_categories[item]]
+    counts = counts.sum(axis=0) if group is None else counts[group]
+    where = "" if group is None else f" in group {listing([sample.groups[group]])}"
+    if counts.all():
+        return ""
+    if not counts.any():
+        return f"nobody{where} answered it"
+    if len(counts) == 2 and sample.lowest[item] == 0:
+        return f"{'everyone' if counts[1] else 'nobody'}{where} passed it"
+    return f"nobody{where} is in category {int(sample.lowest[item] + counts.argmin())}"
+
+
+def first_gap(sample: Sample, item: int) -> str:
+    """Why an item cannot have its own parameters in every group; "" if it can."""
+    return next((reason for g in range(len(sample.groups)) if (reason := gap(sample, item, g))), "")
+
+
+def require_estimable(model: Model) -> None:
+    """Refuse a model whose estimates would be starting values, infinite, or on no common scale."""
+    sample = model.sample
+    require_enough_people(sample)
+    for j, item in enumerate(sample.items):
+        if j in model.fixed and sample.given[:, j].any():
+            continue
+        reason, remedy = gap(sample, j), "Leave it out with items="
+        if not reason and j not in model.equal:
+            reason, remedy = first_gap(sample, j), remedy + ", or hold it equal with invariance="
+        if reason:
+            raise DataError(f"Item {listing([item])} cannot be estimated: {reason}. {remedy}.")
+    cells = len(sample.groups) * (np.prod(sample.n_categories, dtype=float) - 1)
+    if cells <= model.n_parameters:
+        raise DataError(
+            f"{len(sample.items)} items are too few for a model with {model.n_parameters} "
+            'parameters. Add items, or use a simpler model such as model="Rasch".'
+        )
+    if not (model.as_published or "slope" in model.priors):
+        _require_three_items(model)
+    if "lognormal" in model.priors.get("slope", ()):
+        _require_rising_items(model)
+    if model.linked:
+        require_link(model, model.equal)
+
+
+def _require_rising_items(model: Model) -> None:
+    falling = [j for j in model.direction.plainly_reversed if j not in model.fixed]
+    if names := listing(model.sample.items[j] for j in falling):
+        raise DataError(
+            f"A lognormal prior holds every slope above zero, but {names} point the other way. "
+            "Check the scoring key and reverse them, or give the slopes a normal prior."
+        )
+
+
+def _require_three_items(model: Model) -> None:
+    """Two items show only the product of their slopes, however many categories they have."""
+    sample = model.sample
+    if len(sample.items) > 2 and not sample.has_gaps:
+        return
+    together = sample.answered_together.any(axis=0)
+    unknown = model.known_slopes == 0
+    for linked in together @ together:
+        if linked.sum() < 3 and unknown[linked].all():
+            raise DataError(
+                f"The slopes of {listing(sample.items[j] for j in np.flatnonzero(linked))} are not "
+                "identified: that takes three items which the same people answered. Add items, "
+                "or set the slopes with fixed= or priors=."
+            )
+
+
+def require_link(model: Model, equal: Iterable[int]) -> None:
+    """Every group must reach the reference, or the fixed items, through items that it answered."""
+    sample = model.sample
+    shared = sample.given[:, list(equal)]
+    reached = np.arange(len(sample.groups)) == sample.reference
+    if model.fixed:
+        reached = sample.given[:, list(model.fixed)].any(axis=1)
+    for _ in sample.groups:
+        reached = reached | shared[:, shared[reached].any(axis=0)].any(axis=1)
+    if not reached.all():
+        raise DataError(
+            f"No equal or fixed item puts group {listing([sample.groups[reached.argmin()]])} on "
+            "the common scale. Hold more items equal, among those that it answered."
+        )
+
+
+def require_no_derived_item(sample: Sample) -> None:
+    """Refuse an item that others determine: its slope is huge, which the anchor rule rewards."""
+    values = sample.scored[sample.used] - sample.lowest
+    if not values.size:
+        return
+    centred = np.nan_to_num(values - np.nanmean(values, axis=0))
+    precision = np.linalg.inv(centred.T @ centred + 1e-6 * np.eye(len(sample.items)))
+    closeness = np.abs(precision) / np.sqrt(np.outer(np.diag(precision), np.diag(precision)))
+    # From the end, since a total usually follows its parts and should be the one named.
+    for j in reversed(range(len(sample.items))):
+        nearest = [k for k in np.argsort(-closeness[j]) if k != j][:_MOST_PARTS]
+        source = "the total of the other items" if _cut_from_total(values, j) else ""
+        for count in range(1, len(nearest) + 1):
+            if not source and _is_function(values[:, j], values[:, nearest[:count]]):
+                source = listing(sample.items[k] for k in sorted(nearest[:count]))
+        if source:
+            raise DataError(
+                f"Item {listing([sample.items[j]])} is determined by {source}, as a copy or a "
+                "total would be, which breaks the model. Leave it out with items=."
+            )
+
+
+def _is_function(item: Floats, parts: Floats) -> bool:
+    cell = parts @ 16.0 ** np.arange(parts.shape[1])
+    seen = ~np.isnan(cell + item)
+    n_cells = len(np.unique(cell[seen]))
+    return len(np.unique(cell[seen] * 16 + item[seen])) == n_cells and _no_accident(
+        item[seen], n_cells
+    )
+
+
+def _cut_from_total(values: Floats, j: int) -> bool:
+    item = values[:, j]
+    rest = np.nansum(values, axis=1) - item
+    levels = [rest[item == level] for level in np.unique(item[~np.isnan(item)])]
+    apart = all(low.max() < high.min() for low, high in pairwise(levels))
+    return apart and _no_accident(item[~np.isnan(item)], len(levels))
+
+
+def _no_accident(item: Floats, n_cells: int) -> bool:
+    """Whether the item holds far more information than so many cells could match by chance."""
+    counts = np.unique(item, return_counts=True)[1]
+    return bool(-(counts * np.log(counts / max(len(item), 1))).sum() > 40 + 3 * n_cells)

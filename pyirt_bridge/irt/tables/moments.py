@@ -1,0 +1,195 @@
+"""M2 and SRMSR from whoever answered each item and each pair of items.
+
+A moment is an item's mean (for C2, its categories' shares) or the product of two items' deviations
+from their expected means. On complete data these give mirt's M2.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from pyirt_bridge.core.arrays import Floats, Ints
+from pyirt_bridge.irt.estimation.grid import GroupGrid
+from pyirt_bridge.irt.model.sample import FEWEST_ANSWERS, distinct_patterns
+from pyirt_bridge.irt.tables.rmsea import noncentralities
+
+_BEYOND_CHANCE = 2.5  # standard errors
+_ROUTING_ERROR = 0.01
+
+
+class Moments:
+    """One group's: those of single items, then those of pairs."""
+
+    def __init__(self, grid: GroupGrid, statistic: str, n_unknowns: int) -> None:
+        self._grid = grid
+        self._to_unknowns = grid.rows["unknown"].to_numpy()[:, None] == np.arange(n_unknowns)
+        self._means = grid.expected @ grid.weights
+        self._seen = (~np.isnan(grid.answers)).astype(float)
+        self._deviations = np.nan_to_num(grid.answers - self._means)
+        self._together = self._seen.T @ self._seen
+        self._centred = grid.expected - self._means[:, None]
+        self._sds = np.sqrt((self._centred**2 + grid.variance) @ grid.weights)
+        enough = self._together >= FEWEST_ANSWERS
+        self.first, self.second = np.nonzero(np.triu(enough, 1))
+        self._features = [
+            (np.eye(len(p))[1:] if statistic == "C2" else np.arange(len(p))[None])[: len(p) * ok]
+            for p, ok in zip(grid.probability, np.diag(enough), strict=True)
+        ]
+        self._single = np.repeat(np.arange(len(enough)), [len(f) for f in self._features])
+        self.pairs = slice(len(self._single), None)
+        self.n_pair = self._together[self.first, self.second]
+        self._curves = np.vstack(
+            [
+                *(f @ p for f, p in zip(self._features, grid.probability, strict=True)),
+                self._centred[self.first] * self._centred[self.second],
+            ]
+        )
+        self._expected = self._curves @ grid.weights
+
+    @cached_property
+    def residuals(self) -> Floats:
+        singles = [
+            features[:, answers[~np.isnan(answers)].astype(int)].mean(axis=1)
+            for features, answers in zip(self._features, self._grid.answers.T, strict=True)
+            if len(features)
+        ]
+        products = (self._deviations.T @ self._deviations)[self.first, self.second] / self.n_pair
+        return np.asarray(np.concatenate([*singles, products]) - self._expected)
+
+    def _by_item(self) -> Iterator[tuple[int, Ints, Floats, Floats]]:
+        """An item, its moments, their values by its category, and their other factor by node."""
+        for j, features in enumerate(self._features):
+            pairs = np.flatnonzero((self.first == j) | (self.second == j))
+            partners = self._centred[self.first[pairs] + self.second[pairs] - j]
+            deviation = np.arange(features.shape[1]) - self._means[j]
+            yield (
+                j,
+                np.append(np.flatnonzero(self._single == j), len(self._single) + pairs),
+                np.vstack([features, np.tile(deviation, (len(pairs), 1))]),
+                np.vstack([np.ones((len(features), partners.shape[1])), partners]),
+            )
+
+    @cached_property
+    def covariance(self) -> Floats:
+        """Of the sample's moments: one person's, times n_kl / (n_k n_l)."""
+        grid = self._grid
+        between = self._curves - self._expected[:, None]
+        found: Floats = (between * grid.weights) @ between.T
+        for j, moments, values, partners in self._by_item():
+            p = grid.probability[j]
+            within = (values[..., None] - (values @ p)[:, None]) * partners[:, None]
+            within = (within * np.sqrt(p * grid.weights)).reshape(len(moments), p.size)
+            found[np.ix_(moments, moments)] += within @ within.T
+        pairs = np.arange(len(found))[self.pairs]
+        found[pairs, pairs] += (
+            grid.variance[self.first] * grid.variance[self.second]
+        ) @ grid.weights
+        patterns, positions = distinct_patterns(self._seen)
+        # Single precision holds these counts exactly, and the product is the slow part.
+        seen = patterns.astype(np.float32)
+        has = np.hstack([seen[:, self._single], seen[:, self.first] * seen[:, self.second]])
+        both = ((has.T * np.bincount(positions).astype(np.float32)) @ has).astype(float)
+        found *= both / np.outer(np.diag(both), np.diag(both))
+        return found
+
+    @cached_property
+    def derivatives(self) -> Floats:
+        """Moments × the whole model's distinct estimates."""
+        grid = self._grid
+        found = np.zeros((len(self._expected), len(grid.rows)))
+        for j, moments, values, partners in self._by_item():
+            rise = values @ grid.derivatives[j] * partners
+            found[np.ix_(moments, grid.places[j])] = (rise @ grid.weights).T
+        found[:, -2:] = (self._curves * grid.weights) @ grid.weight_scores.T
+        return np.asarray(found @ self._to_unknowns)
+
+    def information(self) -> Floats:
+        """The group's share of that about the whole model's distinct estimates."""
+        grid, people = self._grid, len(self._seen)
+        spread = self._to_unknowns[grid.estimated]
+        # The inverse of a cross-product of scores is too large by this factor.
+        excess = people / max(people - len(spread), people / 2)
+        return np.asarray(spread.T @ grid.information @ spread * excess)
+
+    @property
+    def pair_sds(self) -> Floats:
+        return np.asarray(self._sds[self.first] * self._sds[self.second])
+
+    def srmsr(self) -> float:
+        """From each pair's correlation among those who answered both."""
+        with np.errstate(invalid="ignore", divide="ignore"):
+            means = self._deviations.T @ self._seen / self._together
+            variances = (self._deviations**2).T @ self._seen / self._together - means**2
+            products = self._deviations.T @ self._deviations / self._together - means * means.T
+            observed = (products / np.sqrt(variances * variances.T))[self.first, self.second]
+        varies = np.minimum(variances, variances.T)[self.first, self.second] > 1e-9
+        gaps = (observed - self._expected[self.pairs] / self.pair_sds)[varies]
+        return float(np.sqrt(np.mean(gaps**2))) if len(gaps) else np.nan
+
+    @cached_property
+    def selection(self) -> Floats:
+        """Items × items: how far, in SDs and beyond chance, those who also answered the column's
+        item lie on the row's from all who answered that."""
+        together = np.maximum(self._together, 1)
+        means = self._deviations.T @ self._seen / together
+        shift = np.abs(means - np.diag(means)[:, None]) / self._sds[:, None]
+        error = np.sqrt(1 / together - 1 / np.diag(together)[:, None])
+        enough = self._together >= FEWEST_ANSWERS
+        return np.asarray(np.maximum(shift - _BEYOND_CHANCE * error, 0) * enough)
+
+    @property
+    def selection_errors(self) -> Floats:
+        """A shift of d SDs among those who answered a pair moves its correlation by about d²."""
+        return np.asarray(
+            np.maximum(self.selection, self.selection.T)[self.first, self.second] ** 2
+        )
+
+    @property
+    def is_routed(self) -> bool:
+        """Whether who answers what depends on the other answers enough to bend any statistic."""
+        errors = self.selection_errors
+        return bool(errors @ errors > len(errors) * _ROUTING_ERROR**2)
+
+
+def quadratic_form(groups: list[Moments]) -> tuple[float, int]:
+    """M2 and its degrees of freedom. Raises `LinAlgError` where the moments are collinear."""
+    from scipy.linalg import orth, solve_triangular
+
+    whitened = np.vstack(
+        [
+            solve_triangular(
+                np.linalg.cholesky(moments.covariance),
+                np.column_stack([moments.residuals, moments.derivatives]),
+                lower=True,
+            )
+            for moments in groups
+        ]
+    )
+    residual, derivatives = whitened[:, 0], whitened[:, 1:]
+    fitted = orth(derivatives / np.maximum(np.linalg.norm(derivatives, axis=0), 1e-12), 1e-7)
+    left = residual - fitted @ (residual @ fitted)
+    return float(left @ left), len(residual) - fitted.shape[1]
+
+
+def unbiased_srmsr(groups: list[Moments], level: float) -> Floats:
+    """Groups × the estimate and its two limits."""
+    information = sum(moments.information() for moments in groups)
+    vcov, found = np.linalg.pinv(information, 1e-10, hermitian=True), []
+    for moments in groups:
+        pairs, sds = moments.pairs, moments.pair_sds
+        rise = moments.derivatives[pairs]
+        noise = (moments.covariance[pairs, pairs] - rise @ vcov @ rise.T) / np.outer(sds, sds)
+        found.append(_less_noise(moments.residuals[pairs] / sds, noise, level))
+    return np.array(found)
+
+
+def _less_noise(residuals: Floats, noise: Floats, level: float) -> Floats:
+    """The root mean square of the true residuals (after Maydeu-Olivares, 2017), with limits from
+    the scaled noncentral χ² that matches the noise."""
+    total, trace = residuals @ residuals, np.trace(noise)
+    if trace < 1e-12:
+        return np.full(3, np.nan)
+    scale = (noise**2).sum() / trace
+    limits = scale * np.array(noncentralities(total / scale, trace / scale, level))
+    return np.asarray(np.sqrt(np.append(max(total - trace, 0), limits) / len(residuals)))

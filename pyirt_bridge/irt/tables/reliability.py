@@ -1,0 +1,72 @@
+"""Reliability of the sum score and of ability estimates, in each group's own distribution.
+
+mirt has no test reliability, and its marginal one is right only for a standard normal group.
+"""
+
+import functools
+
+import numpy as np
+import pandas as pd
+
+from pyirt_bridge.core.arrays import Floats
+from pyirt_bridge.engines.tasks import r_task, run
+from pyirt_bridge.irt.estimation.solving import Solution
+from pyirt_bridge.irt.model.forms import NO_FORM, Form, find_forms, form_columns
+from pyirt_bridge.irt.model.item_types import response_function
+from pyirt_bridge.irt.tables.estimates import covariance, delta_method, wald_interval
+
+_Z = np.linspace(-8, 8, 321)
+_WEIGHTS = np.exp(-(_Z**2) / 2) / np.exp(-(_Z**2) / 2).sum()
+
+
+def reliability_table(solution: Solution, scores: Floats, level: float) -> pd.DataFrame:
+    forms = find_forms(solution.model)
+    tasks = [r_task("empirical_reliability", scores=scores[form.rows]) for form in forms]
+    empirical = np.concatenate(run(tasks, label="Reliability"))
+    estimates, errors = np.array([model_reliability(solution, f) for f in forms]).swapaxes(0, 1)
+    estimate = np.column_stack([estimates, empirical]).ravel()
+    error = np.column_stack([errors, np.full(len(forms), np.nan)]).ravel()
+    low, high = wald_interval(estimate, error, level)
+    return form_columns(solution.model.sample, forms, 3).assign(
+        coefficient=["test", "marginal", "empirical"] * len(forms),
+        estimate=estimate,
+        std_error=error,
+        conf_low=low,
+        conf_high=high,
+        converged=solution.converged,
+    )
+
+
+def model_reliability(solution: Solution, form: Form) -> tuple[Floats, Floats]:
+    """Test and marginal reliability with their errors, had the whole group taken the form."""
+    if form.label == NO_FORM:
+        return np.full(2, np.nan), np.full(2, np.nan)
+    sample, group = solution.model.sample, form.group
+    taken = form.items[sample.given[group, form.items]]
+    rows = solution.parameters[solution.parameters["group"] == group]
+    places = [np.flatnonzero(rows["item"] == j) for j in taken]
+
+    @functools.cache  # a difference in one item's parameter leaves the other items as they were
+    def moments(item_type: str, values: tuple[float, ...], mean: float, variance: float) -> Floats:
+        theta = mean + np.sqrt(variance) * _Z
+        probability, slope = response_function(item_type, np.array(values), theta)
+        steps = np.arange(len(probability))
+        expected = steps @ probability
+        information = (slope**2 / np.maximum(probability, 1e-15)).sum(axis=0)
+        return np.array([expected, steps**2 @ probability - expected**2, information])
+
+    def coefficients(values: Floats) -> Floats:
+        mean, variance = values[-2:]
+        expected, error_variance, information = np.sum(
+            [
+                moments(sample.item_types[j], tuple(values[place].tolist()), mean, variance)
+                for j, place in zip(taken, places, strict=True)
+            ],
+            axis=0,
+        )
+        true_variance = _WEIGHTS @ (expected - _WEIGHTS @ expected) ** 2
+        test = true_variance / (true_variance + _WEIGHTS @ error_variance)
+        return np.array([test, _WEIGHTS @ (information / (information + 1 / variance))])
+
+    values = rows["value"].to_numpy()
+    return coefficients(values), delta_method(coefficients, values, covariance(solution, rows))

@@ -1,0 +1,37 @@
+"""New people, to be scored on a fit's scale."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+
+from pyirt_bridge.core.errors import DataError
+from pyirt_bridge.core.options import listing, positions
+from pyirt_bridge.data.labels import code_labels
+from pyirt_bridge.data.responses import as_frame, code_responses, require_categories
+from pyirt_bridge.irt.model.sample import Sample
+
+
+def respondents(fitted: Sample, data: Any) -> Sample:
+    """New people, coded as the fitted ones were; those themselves where `data` is None."""
+    if data is None:
+        return fitted
+    data = as_frame(data)
+    if absent := [item for item in fitted.items if item not in data.columns]:
+        raise DataError(
+            f"The new data lack the item(s) {listing(absent)}. Add them, as empty columns if they "
+            "were not given."
+        )
+    responses = code_responses(
+        data, items=fitted.items, missing=fitted.missing, not_presented=fitted.not_presented
+    )
+    highest = np.array([fitted.codes_of(j)[-1] for j in range(len(fitted.items))])
+    require_categories(responses, fitted.lowest, highest)
+    membership = np.zeros(len(data), dtype=np.int64)
+    if len(fitted.groups) > 1:
+        labels, codes = code_labels(data, fitted.group_column)
+        membership = np.array([*positions("group", labels, fitted.groups), -1])[codes]
+    new = dataclasses.replace(fitted, responses=responses, membership=membership)
+    # By the fitted people, so that one person's score does not depend on who else is in the table.
+    scored = dataclasses.replace(responses, values=new.scored_like(fitted))
+    return dataclasses.replace(new, responses=scored, omitted="ignore", categories={})

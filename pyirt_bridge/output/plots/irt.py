@@ -1,0 +1,182 @@
+"""Figures of an IRT fit, or of the final fits of an invariance study."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from pyirt_bridge.core.arrays import Floats
+from pyirt_bridge.core.errors import DataError
+from pyirt_bridge.core.options import positions, public
+from pyirt_bridge.irt.estimation.solving import Solution
+from pyirt_bridge.irt.fit import IrtFit
+from pyirt_bridge.irt.model.forms import NO_FORM, Form, find_forms
+from pyirt_bridge.irt.model.item_types import response_function
+from pyirt_bridge.irt.model.sample import EVERYONE
+from pyirt_bridge.irt.tables.scores import sum_score_counts
+from pyirt_bridge.output.plots import style
+from pyirt_bridge.output.plots.sources import OWN_SCALES, all_groups, solutions
+from pyirt_bridge.studies.invariance.study import InvarianceStudy
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_ABILITY = "Ability θ"
+_MOST_TOTALS = 30
+_UNLINKED = "The groups are not linked: each curve is on its own group's scale."
+
+
+@public
+@style.styled
+def plot_item_curves(
+    result: IrtFit | InvarianceStudy, *, items: Any = None, cohort: Any = None, axes: Any = None
+) -> Figure:
+    """A panel an item: each group's expected score, which for 0/1 items is P(correct)."""
+    (title, fit), *others = solutions(result, cohort).items()
+    if others:
+        raise DataError("Item curves are drawn for one cohort at a time; name it with cohort=.")
+    sample, groups, theta = fit.model.sample, all_groups(result), _theta(fit)
+    chosen = positions("item", items, sample.items) or list(range(len(sample.items)))
+    binary = bool((sample.n_categories == 2).all() and not sample.lowest.any())
+    many = len(chosen) > 16
+    figure, panels = style.panels(
+        len(chosen),
+        axes,
+        columns=6 if many else 4,
+        height=0.9 if many else 1.5,
+        sharex=True,
+        sharey=binary,
+    )
+    for panel, j in zip(panels, chosen, strict=True):
+        shared = len(sample.groups) > 1 and (j in fit.model.equal or j in fit.model.fixed)
+        if shared:
+            panel.plot(theta, _curves(fit, 0, j, theta)[0], color=style.GREY)
+        for g, group in () if shared else enumerate(sample.groups):
+            panel.plot(theta, _curves(fit, g, j, theta)[0], **style.line(groups.index(group)))
+        panel.set_title(style.text(sample.items[j], 14 if many else 22), pad=2)
+        top = sample.n_categories[j] - 1
+        panel.set_ylim(sample.lowest[j] - 0.03 * top, sample.lowest[j] + 1.03 * top)
+    style.label_axes(panels, _ABILITY, "P(correct)" if binary else "Expected score")
+    any_shared = bool({*fit.model.equal, *fit.model.fixed} & set(chosen))
+    _group_legend(panels, groups, sample.groups, shared=any_shared)
+    style.footnote(panels, title if cohort is None else f"Cohort {title}", _scale_note([fit]))
+    return figure
+
+
+@public
+@style.styled
+def plot_expected_score(
+    result: IrtFit | InvarianceStudy, *, cohort: Any = None, axes: Any = None
+) -> Figure:
+    """A panel a cohort and form: each group's expected total score along the ability scale."""
+    return _test_curves(result, cohort, axes, 0, "Expected score")
+
+
+@public
+@style.styled
+def plot_information(
+    result: IrtFit | InvarianceStudy, *, cohort: Any = None, axes: Any = None
+) -> Figure:
+    """A panel a cohort and form: each group's test information along the ability scale."""
+    return _test_curves(result, cohort, axes, 1, "Test information")
+
+
+@public
+@style.styled
+def plot_sum_scores(
+    result: IrtFit | InvarianceStudy, *, cohort: Any = None, axes: Any = None
+) -> Figure:
+    """A panel a cohort and form: the totals of the people who answered all its items."""
+    fits, groups = solutions(result, cohort), all_groups(result)
+    counts = {
+        _with_form(title, str(form)): table
+        for title, fit in fits.items()
+        for form, table in sum_score_counts(fit.model).groupby("form", sort=False)
+    }
+    if not any(table["n"].any() for table in counts.values()):
+        raise DataError("Nobody answered every item, so there are no totals. Use fit.scores().")
+    step = math.ceil(max(table["sum_score"].nunique() for table in counts.values()) / _MOST_TOTALS)
+    figure, panels = _cohort_panels(len(counts), axes)
+    for panel, (title, table) in zip(panels, counts.items(), strict=True):
+        for group, rows in table.groupby("group", sort=False):
+            bins = rows.groupby(np.arange(len(rows)) // step)[["sum_score", "n"]].mean()
+            look = style.point(groups.index(group)) | _line(groups, group)
+            panel.plot(bins["sum_score"], 100 * bins["n"] / rows["n"].sum(), ms=2.5, **look)
+        panel.set_title(", ".join(filter(None, [title, f"n = {table['n'].sum():,}"])))
+        panel.locator_params(axis="x", integer=True)
+    _finish(panels, groups, "Sum score", "Share of group (%)")
+    style.footnote(panels, f"A point is the mean share of {step} adjacent totals." * (step > 1))
+    return figure
+
+
+def _test_curves(
+    result: IrtFit | InvarianceStudy, cohort: Any, axes: Any, which: int, name: str
+) -> Figure:
+    fits, groups = solutions(result, cohort), all_groups(result)
+    lines: dict[str, list[tuple[Solution, Form]]] = {}
+    for title, fit in fits.items():
+        for form in find_forms(fit.model):
+            lines.setdefault(_with_form(title, form.label), []).append((fit, form))
+    figure, panels = _cohort_panels(len(lines), axes)
+    for panel, (title, drawn) in zip(panels, lines.items(), strict=True):
+        for fit, form in drawn:
+            total = sum(_curves(fit, form.group, j, _theta(fit))[which] for j in form.items)
+            panel.plot(_theta(fit), total, **_line(groups, fit.model.sample.groups[form.group]))
+        panel.set_title(title)
+    _finish(panels, groups, _ABILITY, name)
+    style.footnote(panels, _scale_note(list(fits.values())))
+    return figure
+
+
+def _with_form(title: str, form: str) -> str:
+    name = {EVERYONE: "", NO_FORM: "all items, which nobody took"}.get(form, form)
+    return ", ".join(filter(None, [title, name]))
+
+
+def _curves(fit: Solution, group: int, item: int, theta: Floats) -> tuple[Floats, Floats]:
+    """Expected score and information, without R, so that a loaded study can be drawn anywhere."""
+    sample, rows = fit.model.sample, fit.parameters
+    values = rows["value"].to_numpy()[(rows["group"] == group) & (rows["item"] == item)]
+    probability, rise = response_function(sample.item_types[item], values, theta)
+    scores = sample.lowest[item] + np.arange(len(probability))
+    return scores @ probability, (rise**2 / np.maximum(probability, 1e-15)).sum(axis=0)
+
+
+def _theta(fit: Solution) -> Floats:
+    return np.linspace(*fit.model.controls.theta_range, 121)
+
+
+def _line(groups: list[Hashable], group: Hashable) -> dict[str, Any]:
+    return style.line(groups.index(group))
+
+
+def _cohort_panels(count: int, axes: Any) -> tuple[Figure, list[Axes]]:
+    columns, height = 2 if count == 4 else 4, 2.3 if count <= 2 else 1.7
+    return style.panels(count, axes, columns=columns, height=height, sharex=True, sharey=True)
+
+
+def _finish(panels: list[Axes], groups: list[Hashable], x: str, y: str) -> None:
+    for panel in panels:
+        panel.set_ylim(bottom=0)
+    style.label_axes(panels, x, y)
+    _group_legend(panels, groups, groups)
+
+
+def _group_legend(
+    panels: list[Axes], groups: list[Hashable], shown: Sequence[Hashable], shared: bool = False
+) -> None:
+    if len(groups) > 1:
+        entries = [style.key(style.text(group), **_line(groups, group)) for group in shown]
+        if shared:
+            entries.append(style.key("Equal in all groups", color=style.GREY))
+        style.legend(panels, entries)
+
+
+def _scale_note(fits: list[Solution]) -> str:
+    if len(fits) > 1:
+        return OWN_SCALES
+    return _UNLINKED if fits[0].model.has_several_scales else ""

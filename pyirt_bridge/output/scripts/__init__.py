@@ -1,0 +1,1 @@
+"""R scripts that repeat an analysis."""

@@ -1,0 +1,50 @@
+"""`export_r`."""
+
+import os
+import warnings
+from pathlib import Path
+
+from pyirt_bridge.core.errors import DataError, PyirtWarning
+from pyirt_bridge.core.options import flag, listing, public
+from pyirt_bridge.irt.fit import IrtFit
+from pyirt_bridge.learning.fit import LearningFit
+from pyirt_bridge.output.plots.sources import require
+from pyirt_bridge.output.scripts.mirt import fit_files, study_files
+from pyirt_bridge.output.scripts.stan import learning_files, not_repeated
+from pyirt_bridge.studies.invariance.study import InvarianceStudy
+from pyirt_bridge.studies.learning import LearningStudy
+
+
+@public
+def export_r(
+    result: IrtFit | InvarianceStudy | LearningFit | LearningStudy,
+    folder: str | os.PathLike[str],
+    *,
+    overwrite: bool = False,
+) -> Path:
+    """Write the responses and an R script that repeats the analysis; return the script's path.
+
+    The script calls mirt, or rstan and loo, and nothing of this package. The responses go without
+    the index that identifies people.
+    """
+    require(result, IrtFit, InvarianceStudy, LearningFit, LearningStudy)
+    folder, gaps = Path(folder), []
+    if folder.is_file():
+        raise DataError(f"{folder} is a file. export_r() writes several, so name a folder.")
+    if isinstance(result, IrtFit):
+        files = fit_files(result)
+    elif isinstance(result, InvarianceStudy):
+        files = study_files(result)
+    else:
+        files, gaps = learning_files(result), not_repeated(result)
+    taken = [name for name in files if (folder / name).exists()]
+    if not flag("overwrite", overwrite) and taken:
+        raise DataError(
+            f"{folder} already holds {listing(taken)}. Name another folder, or pass overwrite=True."
+        )
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, content in files.items():
+        (folder / name).write_text(content, encoding="utf-8")
+    for gap in gaps:
+        warnings.warn(f"The R script does not repeat {gap}", PyirtWarning, stacklevel=3)
+    return folder / "analysis.R"
