@@ -125,7 +125,7 @@ def growth() -> list[Row]:
         fit = pb.fit_learning(data, WEIGHTS, chains=1, iter_warmup=100, seed=1, **options | PAPER)
         for table in (fit.persons, fit.waic, fit.ppc):
             table()
-        steps = fit.posterior.draws.sampler[:, SAMPLER_COLUMNS.index("n_leapfrog__")]
+        steps = fit._posterior.draws.sampler[:, SAMPLER_COLUMNS.index("n_leapfrog__")]
         return float(len(data) * steps.mean())
 
     _warm_up("OSLM", "RWOSLM")

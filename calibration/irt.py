@@ -12,11 +12,9 @@ from calibration.irt_samples import FOCAL_MEAN, GROUPS, TRUTHS, simulate
 from calibration.rates import Row, judged, percent, samples
 from pyirt_bridge.irt.estimation.solving import solve
 from pyirt_bridge.irt.model.coding import make_sample
-from pyirt_bridge.irt.model.controls import Controls
-from pyirt_bridge.irt.model.specification import Model
 from pyirt_bridge.irt.tables.estimates import group_table
 from pyirt_bridge.studies.invariance.cohort import Cohort
-from pyirt_bridge.studies.invariance.procedure import make_rules
+from pyirt_bridge.studies.invariance.study import StudyOptions
 
 _SAMPLES = 200
 _TRUE_MODELS = ("complete", "30% missing", "booklets", "150 a group", "graded, 20% missing")
@@ -99,14 +97,9 @@ def dependence() -> Iterator[Row]:
 
 def search(data: pd.DataFrame, published: bool) -> dict[str, Any]:
     """The study's steps and final model, without the tables that these rates do not need."""
-    unset: Any = dict.fromkeys(("items", "reference", "missing", "not_presented"))
-    sample = make_sample(data, model="2PL", group="group", omitted="ignore", **unset)
-    unset = dict.fromkeys(("n_anchors", "anchors", "not_anchors", "step1_correction", "max_p"))
-    rules = make_rules(
-        sample.items, alpha=0.05, step2_correction="bonferroni", always_test_items=False, **unset
-    )
-    model = Model(sample=sample, controls=Controls(fast=True), as_published=published)
-    cohort = Cohort("", model, rules, may_fail=True)
+    options = StudyOptions(data, group="group", fast=True, as_published=published)
+    model = options.specify(make_sample(options), options.controls())
+    cohort = Cohort("", model, options.rules(model.sample.items), may_fail=True)
     for step in (cohort.choose_anchors, cohort.test_other_items):
         cohort.attempt(step)
     final = solve(cohort.partial_model() or cohort.fits["constrained"].model, standard_errors=True)

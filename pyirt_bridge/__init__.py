@@ -15,7 +15,8 @@ from pyirt_bridge.data.files import read_responses
 from pyirt_bridge.data.number_tables import read_measures, read_weights
 from pyirt_bridge.engines.tasks import quiet, workers
 from pyirt_bridge.irt.dif.dif import dif
-from pyirt_bridge.irt.fit import IrtFit, fit_irt
+from pyirt_bridge.irt.fit import IrtFit
+from pyirt_bridge.irt.fitting import fit_irt
 from pyirt_bridge.irt.simulation import simulate_irt
 from pyirt_bridge.learning.fit import LearningFit
 from pyirt_bridge.learning.fitting import fit_learning

@@ -1,9 +1,10 @@
-# How well a serialised mirt fit describes its data. `theta` holds the group's scores, in row order.
+# How well a serialised mirt fit describes its data. `theta` is the group's people by factors.
 
-m2_statistics <- function(mirt, type, level, controls) {
+m2_statistics <- function(mirt, type, level) {
+  mod <- unserialize(mirt)
   result <- mirt::M2(
-    unserialize(mirt), type = type, calcNull = FALSE, CI = level,
-    quadpts = controls$nodes, theta_lim = controls$range
+    mod, type = type, calcNull = FALSE, CI = level,
+    quadpts = mod@Options$quadpts, theta_lim = mod@Options$theta_lim
   )
   limits <- grep("^RMSEA_", names(result))
   data.frame(
@@ -14,20 +15,20 @@ m2_statistics <- function(mirt, type, level, controls) {
 }
 
 # S-X2 needs complete rows, and among them every category of every item.
-item_fit <- function(mirt, group, theta, controls, by_answers) {
+item_fit <- function(mirt, group, theta, by_answers) {
   mod <- group_model(unserialize(mirt), group)
   complete <- mod@Data$data[complete.cases(mod@Data$data), , drop = FALSE]
   covered <- all(apply(complete, 2, function(x) length(unique(x))) == mod@Data$K)
   s_x2 <- if (covered && ncol(complete) > 3) {
     mirt::itemfit(
       mod, "S_X2", na.rm = anyNA(mod@Data$data), p.adjust = "none",
-      quadpts = controls$nodes, theta_lim = controls$range
+      quadpts = mod@Options$quadpts, theta_lim = mod@Options$theta_lim
     )
   } else {
     list(S_X2 = NA, df.S_X2 = NA, RMSEA.S_X2 = NA, p.S_X2 = NA)
   }
   # An item that the group never saw comes back as NaN, with a warning that says no more.
-  residual <- suppressWarnings(mirt::itemfit(mod, "infit", Theta = matrix(theta)))
+  residual <- suppressWarnings(mirt::itemfit(mod, "infit", Theta = theta))
   if (by_answers) residual$z.outfit <- outfit_z(mod, theta, residual$outfit, colSums)
   data.frame(
     s_x2 = s_x2$S_X2, df = s_x2$df.S_X2, p_value = s_x2$p.S_X2, rmsea = s_x2$RMSEA.S_X2,
@@ -37,7 +38,7 @@ item_fit <- function(mirt, group, theta, controls, by_answers) {
 
 person_fit <- function(mirt, group, theta, by_answers) {
   mod <- group_model(unserialize(mirt), group)
-  result <- mirt::personfit(mod, Theta = matrix(theta))
+  result <- mirt::personfit(mod, Theta = theta)
   if (by_answers) {
     gaps <- !complete.cases(mod@Data$data)
     result$z.outfit[gaps] <- outfit_z(mod, theta, result$outfit, rowSums)[gaps]
@@ -49,7 +50,7 @@ person_fit <- function(mirt, group, theta, by_answers) {
 # mirt divides a person's variance by all the items, and an item's by other items' counts.
 outfit_z <- function(mod, theta, outfit, sums) {
   finite <- range(theta[is.finite(theta)])
-  theta <- matrix(pmin(pmax(theta, finite[1] - 0.1), finite[2] + 0.1))
+  theta <- pmin(pmax(theta, finite[1] - 0.1), finite[2] + 0.1)
   kurtosis <- sapply(seq_len(mod@Data$nitems), function(j) {
     p <- mirt::probtrace(mirt::extract.item(mod, j), theta)
     deviation <- col(p) - rowSums(col(p) * p)
@@ -70,5 +71,5 @@ mean_squares <- function(result) {
 q3_matrix <- function(mirt, group, theta) {
   mod <- group_model(unserialize(mirt), group)
   # cor() warns about a pair with too few common answers, which comes back as NA.
-  suppressWarnings(mirt::residuals(mod, type = "Q3", Theta = matrix(theta), verbose = FALSE))
+  suppressWarnings(mirt::residuals(mod, type = "Q3", Theta = theta, verbose = FALSE))
 }

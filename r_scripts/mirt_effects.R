@@ -2,7 +2,7 @@
 # multipleGroup() fit: a row for each item, or with `form` one for the total of those items, as item 0.
 
 # Over both groups' distributions of ability.
-model_differences <- function(mirt, focal, form, controls, by_people) {
+model_differences <- function(mirt, focal, form, pair, by_people) {
   mod <- unserialize(mirt)
   columns <- c("signed_difference", "unsigned_difference")
   if (by_people) {
@@ -10,8 +10,8 @@ model_differences <- function(mirt, focal, form, controls, by_people) {
     sizes <- score_differences(mod, focal, if (is.null(form)) items else list(form), TRUE)
     return(data.frame(item = if (is.null(form)) items else 0, setNames(sizes, columns)))
   }
-  pair <- two_groups(mod, focal, controls)
-  found <- mirt::DRF(pair, DIF = is.null(form), theta_lim = controls$range)
+  pair <- two_groups(mod, pair)
+  found <- mirt::DRF(pair, DIF = is.null(form), theta_lim = pair@Options$theta_lim)
   difference_table(pair, form, found[if (is.null(form)) c("sDIF", "uDIF") else c("sDRF", "uDRF")], columns)
 }
 
@@ -39,10 +39,10 @@ people_mass <- function(mod, group) {
 }
 
 # Over the focal group's scores, `theta`.
-sample_differences <- function(mirt, focal, form, controls, theta) {
-  pair <- two_groups(unserialize(mirt), focal, controls)
+sample_differences <- function(mirt, focal, form, pair, theta) {
+  pair <- two_groups(unserialize(mirt), pair)
   items <- which(is.null(form) | attr(pair, "items") %in% form)
-  found <- mirt::empirical_ES(pair, matrix(theta), items, theta_lim = controls$range, DIF = is.null(form))
+  found <- mirt::empirical_ES(pair, theta, items, theta_lim = pair@Options$theta_lim, DIF = is.null(form))
   if (!is.null(form)) found <- as.list(setNames(found$Value, found[["Effect Size"]]))
   sizes <- found[if (is.null(form)) c("SIDS", "UIDS", "ESSD") else c("STDS", "UETSDS", "ETSSD")]
   columns <- c("signed_in_sample", "unsigned_in_sample", "standardized_difference")
@@ -53,24 +53,8 @@ difference_table <- function(pair, form, sizes, columns) {
   data.frame(item = if (is.null(form)) attr(pair, "items") else 0, setNames(as.list(sizes), columns))
 }
 
-# The reference and one focal group at their estimates: DRF() and empirical_ES() take no more.
-# An item whose categories the two do not cover is necessarily equal in them, and is left out.
-two_groups <- function(mod, focal, controls) {
-  if (mod@Data$ngroups == 2) return(structure(all_fixed(mod), items = seq_len(mod@Data$nitems)))
-  names <- mod@Data$groupNames[c(1, focal)]
-  rows <- mod@Data$group %in% names
-  data <- mod@Data$data[rows, ]
-  group <- factor(mod@Data$group[rows], names)
-  items <- which(apply(data, 2, function(x) length(unique(na.omit(x)))) == mod@Data$K)
-  estimates <- mirt::mod2values(mod)
-  estimates <- estimates[estimates$group %in% names & item_numbers(estimates) %in% c(0, items), ]
-  build <- function(...) {
-    run_mirt(data[, items], group, 1, mod@Model$itemtype[items], ..., quadpts = controls$nodes)
-  }
-  pars <- build(colnames(data)[items], pars = "values")
-  pars$value <- estimates$value
-  pars$est <- FALSE
-  pars$const <- "none"
-  pair <- build(pars = pars, TOL = NaN, technical = list(theta_lim = controls$range))
-  structure(pair, items = unname(items))
+# `pair` is NULL where the fit has only the two groups.
+two_groups <- function(mod, pair) {
+  if (is.null(pair)) return(structure(all_fixed(mod), items = seq_len(mod@Data$nitems)))
+  structure(held_fit(pair$call), items = pair$items)
 }

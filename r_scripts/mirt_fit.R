@@ -1,30 +1,8 @@
-# Fitting mirt models. `data` is an integer matrix with -1 for no answer, and `group` numbers each
-# row's group, 1 being the reference. mirt sees only the names I1, I2, ... and G1, G2, ...
+# Running a MirtCall. In `call$people`, `data` is an integer matrix with -1 for no answer, and `group`
+# numbers each row's group, 1 being the reference. mirt sees only the names I1, I2, ... and G1, G2, ...
 
-# `equal` numbers the items that are the same in all groups. `overrides` (group, item, name,
-# value, est) replaces rows of mirt's parameter table; item 0 stands for the group itself.
-# `priors` has the columns item, name, type, first and second.
-fit_mirt <- function(data, group, itemtype, controls, equal = integer(), free_groups = FALSE,
-                     priors = NULL, overrides = NULL, at_maximum = FALSE, se = TRUE) {
-  data <- as_responses(data)
-  group <- as_groups(group)
-  model <- model_syntax(ncol(data), priors)
-  invariance <- c(colnames(data)[equal], if (free_groups) c("free_means", "free_var"))
-  pars <- NULL
-  if (!is.null(overrides)) {
-    # At the maximum every value is replaced, so mirt need not derive any from the data.
-    from <- list(data = data, group = group)
-    if (at_maximum) from <- stand_in(rep(2, ncol(data)), nlevels(group))
-    pars <- run_mirt(
-      from$data, from$group, model, itemtype, invariance, pars = "values",
-      technical = told_categories(controls$categories)
-    )
-    pars <- override(pars, overrides)
-  }
-  mod <- converge(controls, at_maximum, pars, se, function(pars, ...) {
-    # A table of parameters carries the constraints itself.
-    run_mirt(data, group, model, itemtype, if (!is.data.frame(pars)) invariance, pars = pars, ...)
-  })
+fit_mirt <- function(call, se) {
+  mod <- converge(prepared(call), se)
   list(
     mirt = serialize(mod, NULL, xdr = FALSE),
     statistics = fit_statistics(mod),
@@ -33,32 +11,35 @@ fit_mirt <- function(data, group, itemtype, controls, equal = integer(), free_gr
   )
 }
 
-run_mirt <- function(data, group, model, itemtype, invariance = NULL, ...) {
-  if (nlevels(group) == 1) return(mirt::mirt(data, model, itemtype = itemtype, verbose = FALSE, ...))
-  if (!length(invariance)) invariance <- ""
-  mirt::multipleGroup(
-    data, model, group, itemtype = itemtype, invariance = invariance, verbose = FALSE, ...
-  )
+prepared <- function(call, ...) {
+  few <- function() replace(call, "people", list(stand_in(call$categories, max(call$table$group))))
+  if (is.null(call$people)) return(with_table(few(), ...))
+  call$people[c("data", "group")] <- with(call$people, list(as_responses(data), as_groups(group)))
+  # At the maximum every value is replaced, so mirt need not derive any from the data.
+  if (call$at_maximum) with_table(call, with_table(few())$pars) else with_table(call, ...)
 }
 
-# Runs `estimate(pars, ...)` under the controls, with each limit on cycles in turn until it converges.
-converge <- function(controls, at_maximum, pars, se, estimate) {
-  expected <- paste(c("EM cycles terminated", if (at_maximum) "converged immediately"), collapse = "|")
-  controlled <- function(pars, SE = FALSE, TOL = controls$tolerance) {
-    technical <- c(list(NCYCLES = cycles, theta_lim = controls$range), told_categories(controls$categories))
+# The model at the table's values.
+held_fit <- function(call) {
+  call <- prepared(call)
+  run_mirt(call, call$pars, TOL = NaN)
+}
+
+# Runs the call with each limit on cycles in turn, until it converges.
+converge <- function(call, se = FALSE) {
+  expected <- paste(c("EM cycles terminated", if (call$at_maximum) "converged immediately"), collapse = "|")
+  estimate <- function(pars, ...) {
     withCallingHandlers(
-      estimate(pars, SE = SE, quadpts = controls$nodes, TOL = TOL, technical = technical),
+      run_mirt(call, pars, ...),
       warning = function(w) if (grepl(expected, conditionMessage(w))) invokeRestart("muffleWarning")
     )
   }
   # mirt's bookkeeping grows with the limit, and from the maximum one cycle is the rule.
-  for (cycles in c(if (at_maximum) min(10, controls$cycles), controls$cycles)) {
-    mod <- if (is.null(controls$priors)) {
-      controlled(pars, se)
-    } else {
-      fit_with_priors(controlled, pars, controls$priors$beta, se)
-    }
-    if (ran_away(mod, controls$steepest)) {
+  for (cycles in c(if (call$at_maximum) min(10, call$cycles), call$cycles)) {
+    call$arguments$technical$NCYCLES <- cycles
+    mended <- length(c(call$beta, call$lognormal)) > 0
+    mod <- if (mended) fit_with_priors(estimate, call$pars, call$beta, se) else estimate(call$pars, SE = se)
+    if (ran_away(mod, call$steepest)) {
       mod@OptimInfo$converged <- FALSE
       break
     }
@@ -69,14 +50,8 @@ converge <- function(controls, at_maximum, pars, se, estimate) {
 
 ran_away <- function(mod, steepest) {
   groups <- if (mod@Data$ngroups == 1) list(mod) else mod@ParObjects$pars
-  steep <- function(item) item@est[1] && abs(item@par[1]) > steepest
+  steep <- function(item) any((item@est & abs(item@par) > steepest)[seq_len(item@nfact)])
   any(vapply(groups, function(one) any(vapply(one@ParObjects$pars[seq_len(mod@Data$nitems)], steep, NA)), NA))
-}
-
-# For responses that count from 0, and lack some of their items' categories.
-told_categories <- function(n_categories) {
-  if (is.null(n_categories)) return(list())
-  list(customK = as.integer(n_categories), mins = integer(length(n_categories)))
 }
 
 as_responses <- function(data) {
@@ -97,27 +72,6 @@ stand_in <- function(n_categories, n_groups) {
   )
 }
 
-model_syntax <- function(n_items, priors) {
-  if (is.null(priors)) return(1)
-  terms <- with(priors, sprintf("(%d, %s, %s, %.17g, %.17g)", item, name, type, first, second))
-  sprintf("F1 = 1-%d\nPRIOR = %s", n_items, paste(terms, collapse = ", "))
-}
-
-group_numbers <- function(pars) match(pars$group, unique(pars$group))
-
-item_numbers <- function(pars) as.integer(sub("GROUP|I", "0", pars$item))
-
-override <- function(pars, overrides) {
-  rows <- match(
-    paste(overrides$group, overrides$item, overrides$name),
-    paste(group_numbers(pars), item_numbers(pars), pars$name)
-  )
-  stopifnot(!anyNA(rows))
-  pars$value[rows] <- overrides$value
-  pars$est[rows] <- overrides$est
-  pars
-}
-
 fit_statistics <- function(mod) {
   from_mirt <- c(
     log_lik = "logLik", n_parameters = "nest", aic = "AIC", bic = "BIC", converged = "converged",
@@ -130,8 +84,8 @@ fit_statistics <- function(mod) {
 parameter_table <- function(mod) {
   pars <- mirt::mod2values(mod)
   data.frame(
-    group = group_numbers(pars), item = item_numbers(pars), name = pars$name, value = pars$value,
-    free = pars$est, column = vcov_columns(mod, pars)
+    group = match(pars$group, unique(pars$group)), item = as.integer(sub("GROUP|I", "0", pars$item)),
+    name = pars$name, value = pars$value, column = vcov_columns(mod, pars)
   )
 }
 

@@ -7,6 +7,7 @@ group_model <- function(mod, group) {
   mod@Data$mins[] <- 0L
   parts <- mod@ParObjects$pars[[group]]@ParObjects$pars
   alone <- mirt::extract.group(all_fixed(mod), group)
+  alone@Options[c("quadpts", "theta_lim")] <- mod@Options[c("quadpts", "theta_lim")]
   for (j in seq_along(parts)) alone@ParObjects$pars[[j]]@est <- parts[[j]]@est
   # Its round trip through probabilities moves guessing in the last digit, and scores by 1e-7.
   for (j in seq_len(mod@Data$nitems)) alone@ParObjects$pars[[j]]@par <- parts[[j]]@par
@@ -32,42 +33,30 @@ without_people <- function(mod, group) {
   group_model(mod, group)
 }
 
-scoring_model <- function(mirt, group, items = NULL) {
-  mod <- without_people(unserialize(mirt), group)
-  serialize(if (is.null(items)) mod else only_items(mod, items), NULL, xdr = FALSE)
-}
+scoring_model <- function(mirt, group) serialize(without_people(unserialize(mirt), group), NULL, xdr = FALSE)
 
-# A one-group model of some of its items.
-only_items <- function(mod, items) {
-  few <- stand_in(mod@Data$K[items], 1)
-  build <- function(...) run_mirt(few$data, few$group, 1, mod@Model$itemtype[items], ...)
-  values <- mirt::mod2values(mod)
-  pars <- build(pars = "values")
-  pars$value <- values$value[item_numbers(values) %in% c(0, items)]
-  pars$est <- FALSE
-  build(pars = pars, TOL = NaN)
-}
+held_model <- function(call) serialize(held_fit(call), NULL, xdr = FALSE)
 
 # Never on the multigroup fit: there WLE takes each row's missing items from another row.
 # `patterns` counts categories from 0, with -1 for no answer.
-score_group <- function(mod, patterns, controls, ...) {
+score_group <- function(mod, patterns, ...) {
   # mirt fails on a lone pattern, so that gets company; callers drop the extra rows.
   if (all(t(patterns) == patterns[1, ])) patterns <- rbind(patterns, 0L, 1L)
   mirt::fscores(
     mod, response.pattern = sweep(as_responses(patterns), 2, mod@Data$mins, "+"),
     # Twice the nodes of the fit, as in mirt's defaults (121 and 61).
-    quadpts = 2 * controls$nodes - 1, theta_lim = controls$range,
-    max_theta = max(20, abs(controls$range)), verbose = FALSE, ...
+    quadpts = 2 * mod@Options$quadpts - 1, theta_lim = mod@Options$theta_lim,
+    max_theta = max(20, abs(mod@Options$theta_lim)), verbose = FALSE, ...
   )
 }
 
 # `model` is from scoring_model(). With `maxima`, one for each distinct pattern, mirt starts there.
-score_patterns <- function(model, patterns, method, controls, maxima = NULL) {
+score_patterns <- function(model, patterns, method, maxima = NULL) {
   rows <- seq_len(nrow(patterns))
   # nlm() takes forward differences, so its gradient vanishes half a step before the maximum.
   start <- if (length(maxima)) matrix(maxima - 5e-7 * pmax(abs(maxima), 1))
   scores <- withCallingHandlers(
-    score_group(unserialize(model), patterns, controls, method = method, start = start),
+    score_group(unserialize(model), patterns, method = method, start = start),
     # The row numbers in this warning would mean nothing to the user, so they become a column.
     warning = function(w) {
       if (grepl("failed to converge", conditionMessage(w))) invokeRestart("muffleWarning")
@@ -77,24 +66,24 @@ score_patterns <- function(model, patterns, method, controls, maxima = NULL) {
 }
 
 # `patterns` is a list with a matrix, or NULL, for each group. Returns people by draws for each.
-plausible_values <- function(mirt, patterns, draws, seed, controls) {
+plausible_values <- function(mirt, patterns, draws, seed) {
   mod <- unserialize(mirt)
   set.seed(seed)
   lapply(seq_along(patterns), function(g) {
     if (is.null(patterns[[g]])) return(NULL)
-    values <- score_group(without_people(mod, g), patterns[[g]], controls, plausible.draws = draws)
+    values <- score_group(without_people(mod, g), patterns[[g]], plausible.draws = draws)
     matrix(unlist(values), ncol = draws)[seq_len(nrow(patterns[[g]])), , drop = FALSE]
   })
 }
 
-empirical_reliability <- function(scores) {
-  mirt::empirical_rxx(cbind(F1 = scores[, 1], SE_F1 = scores[, 2]))
+empirical_reliability <- function(theta, se) {
+  factors <- paste0("F", seq_len(ncol(theta)))
+  mirt::empirical_rxx(`colnames<-`(cbind(theta, se), c(factors, paste0("SE_", factors))))
 }
 
 # By group and item: each category's probability, the expected score and the information.
 item_curves <- function(mirt, theta, lowest) {
   mod <- unserialize(mirt)
-  theta <- matrix(theta)
   lapply(seq_len(mod@Data$ngroups), function(g) {
     lapply(seq_len(mod@Data$nitems), function(j) {
       item <- if (mod@Data$ngroups == 1) mirt::extract.item(mod, j) else mirt::extract.item(mod, j, g)

@@ -1,21 +1,23 @@
 """`pyirt-bridge demo`."""
 
 from pathlib import Path
+from typing import Any
 
 import typer
 
+from pyirt_bridge.cli.flags import with_flags_of
 from pyirt_bridge.cli.results import run_into, was_interrupted
-from pyirt_bridge.cli.running import Force, Jobs, Out, Quiet, running
+from pyirt_bridge.cli.running import FolderFlags, Out, running
 from pyirt_bridge.data.datasets import load_dataset
 from pyirt_bridge.studies.invariance.study import invariance_study
 from pyirt_bridge.studies.learning import learning_study
 
 
-def demo(
-    out: Out = Path("demo-output"), force: Force = False, jobs: Jobs = None, quiet: Quiet = False
-) -> None:
+@with_flags_of(FolderFlags)
+def demo(out: Out = Path("demo-output"), **flags: Any) -> None:
     """Run both studies on real data."""
-    with running(jobs, None, quiet):
+    force = flags.pop("force", False)
+    with running(**flags):
         typer.echo("FIMS mathematics test (R package TAM): sex within each country\n")
         run_into(
             out / "invariance",

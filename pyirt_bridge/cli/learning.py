@@ -7,106 +7,58 @@ from typing import Annotated, Any
 import pandas as pd
 import typer
 
-from pyirt_bridge.cli import reading
-from pyirt_bridge.cli.results import run_into
-from pyirt_bridge.cli.running import Checkpoint, Force, Jobs, Out, Quiet, Scheduler, running
-from pyirt_bridge.cli.values import Entries, given, number_or_word, option, pairs, picked, split
-from pyirt_bridge.cli.wording import in_flags, with_flags
-from pyirt_bridge.core.errors import DataError
+from pyirt_bridge.cli.flags import given, in_flags, with_flags_of
+from pyirt_bridge.cli.reading import ENCODING, SHEET, File, Reading, ReadingFlags, read
+from pyirt_bridge.cli.running import Out, RunningFlags, run_study
+from pyirt_bridge.cli.values import Texts, number_or_word, pairs, picked, split
+from pyirt_bridge.core.errors import DataError, option, wrong
+from pyirt_bridge.core.options import flagged, option_group
 from pyirt_bridge.data.names import align
 from pyirt_bridge.data.number_tables import read_measures, read_weights
 from pyirt_bridge.learning.model.specification import MODELS, PRIORS
-from pyirt_bridge.studies.learning import learning_study
+from pyirt_bridge.studies.learning import StudyOptions, learning_study
 
 _ORDER = (
     "The order of administration: 'data', 'weights', or a list of the items. With --form, repeat "
     "it as FORM=LIST."
 )
 _PRIORS = f"Change a prior: {', '.join(f'{k}={v:g}' for k, v in PRIORS.items())}."
-_UNIT = "What WAIC and LOO leave out [default: item; response without item residuals]."
-_AS_PUBLISHED = (
-    "The paper's models and rules, for checking its tables: no intercept, no item residuals, an "
-    "ability SD of 1. They read what the components miss as practice."
-)
-_Decimal = Annotated[str | None, option(".|,", "That file's decimal mark [default: detected].")]
+_PRACTICE = str(StudyOptions.practice)
+_DECIMAL = ("That file's decimal mark [default: detected].", ".|,")
+_WEIGHTS = "A row for each item in test order, a column for each component."
+_Weights = Annotated[Path, typer.Option(help=_WEIGHTS, metavar="FILE")]
 
 
-def learning(
-    context: typer.Context,
-    file: reading.File,
-    weights: Annotated[
-        Path, option("FILE", "A row for each item in test order, a column for each component.")
-    ],
-    out: Out,
-    id: reading.Id = None,
-    long: reading.Long = None,
-    sequence: reading.Sequence = None,
-    items: reading.Items = None,
-    not_items: reading.NotItems = None,
-    key: reading.Key = None,
-    missing: reading.Missing = None,
-    not_presented: reading.NotPresented = None,
-    missing_labels: reading.MissingLabels = None,
-    keep_labels: reading.KeepLabels = None,
-    sheet: reading.Sheet = None,
-    encoding: reading.Encoding = None,
-    weights_columns: Annotated[
-        list[str] | None, option("LIST", "The components [default: all columns].")
-    ] = None,
-    weights_sheet: reading.Sheet = None,
-    weights_encoding: reading.Encoding = None,
-    weights_decimal: _Decimal = None,
-    measures: Annotated[
-        Path | None, option("FILE", "External scores to correlate, matched to people by ID.")
-    ] = None,
-    measures_id: Annotated[
-        str | None, option("COLUMN", "Its column of IDs [default: named as in the responses].")
-    ] = None,
-    measures_columns: Annotated[
-        list[str] | None, option("LIST", "The measures [default: all other columns].")
-    ] = None,
-    measures_missing: Annotated[
-        list[str] | None, option("LIST", "Codes for an unknown score, such as -99.")
-    ] = None,
-    measures_sheet: reading.Sheet = None,
-    measures_encoding: reading.Encoding = None,
-    measures_decimal: _Decimal = None,
-    models: Annotated[list[str] | None, option("LIST", f"[default: {','.join(MODELS)}]")] = None,
-    random: Annotated[
-        list[str] | None, option("LIST", "Add a model in which only these practice effects vary.")
-    ] = None,
-    unit: Annotated[str | None, option("item|response|person", _UNIT)] = None,
-    as_published: Annotated[bool, typer.Option("--as-published", help=_AS_PUBLISHED)] = False,
-    intercept: Annotated[bool | None, typer.Option(help="An intercept [default: on].")] = None,
-    item_residuals: Annotated[
-        bool | None, typer.Option(help="A residual difficulty for each item [default: on].")
-    ] = None,
-    ability_sd: Annotated[
-        str | None, option("X|free", "The SD of ability [default: free].")
-    ] = None,
-    practice: Annotated[
-        str | None, option("linear|log|power", "How practice pays off [default: linear].")
-    ] = None,
-    exponent: Annotated[float | None, option("X", "The exponent of --practice power.")] = None,
-    interactions: Annotated[
-        list[str] | None, option("A:B", "Add the products of these components.")
-    ] = None,
-    priors: Annotated[list[str] | None, option("NAME=X", _PRIORS)] = None,
-    order: Annotated[list[str] | None, option("ORDER", _ORDER)] = None,
-    form: Annotated[str | None, option("COLUMN", "The column of each person's test form.")] = None,
-    seed: Annotated[int | None, option("N", "Repeats a run [default: drawn, and shown].")] = None,
-    chains: Annotated[int | None, option("N", "Chains for each model.")] = None,
-    iter_warmup: Annotated[int | None, option("N", "Warm-up iterations in a chain.")] = None,
-    iter_sampling: Annotated[int | None, option("N", "Sampling iterations in a chain.")] = None,
-    thin: Annotated[int | None, option("N", "Keep every Nth draw.")] = None,
-    adapt_delta: Annotated[float | None, option("P", "Stan's target acceptance rate.")] = None,
-    max_treedepth: Annotated[int | None, option("N", "Stan's deepest tree.")] = None,
-    checkpoint: Checkpoint = None,
-    force: Force = False,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
-    quiet: Quiet = False,
-) -> None:
+@option_group
+class _Flags(ReadingFlags):
+    """Those whose text has to be matched to the data, or parsed."""
+
+    sequence: str | None = flagged(
+        None, "With --long, the trial number or time: each person's order.", "COLUMN"
+    )
+    weights_columns: Texts = flagged(None, "The components [default: all columns].")
+    weights_sheet: str | None = flagged(None, *SHEET)
+    weights_encoding: str | None = flagged(None, *ENCODING)
+    weights_decimal: str | None = flagged(None, *_DECIMAL)
+    measures: Path | None = flagged(None, "External scores to correlate, matched by ID.", "FILE")
+    measures_id: str | None = flagged(None, "Its IDs [default: as in the responses].", "COLUMN")
+    measures_columns: Texts = flagged(None, "The measures [default: all other columns].")
+    measures_missing: Texts = flagged(None, "Codes for an unknown score, such as -99.")
+    measures_sheet: str | None = flagged(None, *SHEET)
+    measures_encoding: str | None = flagged(None, *ENCODING)
+    measures_decimal: str | None = flagged(None, *_DECIMAL)
+    models: Texts = flagged(None, f"[default: {','.join(MODELS)}]")
+    random: Texts = flagged(None, "Add a model in which only these practice effects vary.")
+    ability_sd: str | None = flagged(None, "The SD of ability [default: free].", "X|free")
+    practice: str = flagged(_PRACTICE, "How practice pays off.", "linear|log|power")
+    interactions: Texts = flagged(None, "Add the products of these components.", "A:B")
+    priors: Texts = flagged(None, _PRIORS, "NAME=X")
+    order: Texts = flagged(None, _ORDER, "ORDER")
+    form: str | None = flagged(None, "The column of each person's test form.", "COLUMN")
+
+
+@with_flags_of(_Flags, StudyOptions, RunningFlags)
+def learning(context: typer.Context, file: File, weights: _Weights, out: Out, **_: Any) -> None:
     """Compare models of learning within a test.
 
     Example: pyirt-bridge learning scores.csv --id pupil --weights rules.csv --out results
@@ -115,18 +67,11 @@ def learning(
     convergence is sampled again.
     """
     with in_flags(context):
-        arguments = _study_arguments(context)
-        with running(jobs, scheduler, quiet):
-            run_into(
-                out,
-                force,
-                checkpoint,
-                lambda kept: with_flags(learning_study(**arguments, checkpoint=kept), context),
-            )
+        run_study(context, learning_study, _study_arguments(context) | given(context, StudyOptions))
 
 
 def _study_arguments(context: typer.Context) -> dict[str, Any]:
-    options, found = context.params, reading.read(context, "form")
+    options, found = context.params, read(context, "form")
     with in_flags(context, "weights_"):
         weights = read_weights(options["weights"], **_file_options(context, "weights_"))
     if not pd.api.types.is_numeric_dtype(weights.index):
@@ -146,9 +91,7 @@ def _study_arguments(context: typer.Context) -> dict[str, Any]:
         "interactions": terms,
         "ability_sd": options["ability_sd"] and number_or_word(options["ability_sd"]),
         "priors": {name: number_or_word(value) for name, value in priors.items()},
-        **given(context, "as_published", "intercept", "item_residuals"),
-        **given(context, "unit", "practice", "exponent", "seed", "chains", "iter_warmup"),
-        **given(context, "iter_sampling", "thin", "adapt_delta", "max_treedepth"),
+        "practice": options["practice"],
     }
 
 
@@ -165,18 +108,20 @@ def _measures(context: typer.Context, people: "pd.Index[Any]") -> pd.DataFrame |
     options = _file_options(context, "measures_")
     if context.params["measures"] is None:
         if options:
-            raise DataError(f"measures_{next(iter(options))}= applies only with measures=.")
+            raise wrong(f"measures_{min(options)}", f"applies only with {option('measures')}.")
         return None
     if people.name is None and pd.api.types.is_numeric_dtype(people):
-        raise DataError("Measures are matched to people by ID. Name the responses' IDs with id=.")
+        raise DataError(
+            f"Measures are matched to people by ID. Name the responses' IDs with {option('id')}."
+        )
     options.setdefault("id", people.name)
     with in_flags(context, "measures_"):
         return read_measures(context.params["measures"], **options)
 
 
-def _order(entries: Entries, found: reading.Reading) -> Any:
+def _order(entries: Texts, found: Reading) -> Any:
     def items(*lists: str) -> list[Hashable] | None:
-        return picked("item", lists, found.items)
+        return picked("item", list(lists), found.items)
 
     if entries and found.columns["form"] is not None:
         by_form = pairs("order", entries, "A=q1:q20")

@@ -1,18 +1,19 @@
 """The options that say how to read the responses, which both studies share."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Annotated, Any
 
 import pandas as pd
 import typer
 
-from pyirt_bridge.cli.values import option, split
-from pyirt_bridge.core.options import listing
+from pyirt_bridge.cli.values import Texts, split
+from pyirt_bridge.core.errors import listing
+from pyirt_bridge.core.options import flagged, option_group
 from pyirt_bridge.data import remarks, sequences
 from pyirt_bridge.data.cells import remark_columns
-from pyirt_bridge.data.files import prepare_responses
+from pyirt_bridge.data.files import ReadingOptions, prepare_responses
 from pyirt_bridge.data.formats import read_table
 from pyirt_bridge.data.names import align, find
 
@@ -26,35 +27,29 @@ File = Annotated[
     Path,
     typer.Argument(help="Responses: CSV, TSV, Excel, SPSS, Stata, Parquet or RDS.", metavar="FILE"),
 ]
-Id = Annotated[str | None, option("COLUMN", "The column that identifies people.")]
-Long = Annotated[
-    list[str] | None,
-    option("PERSON,ITEM,RESPONSE", "The columns of a file with a row for each answer."),
-]
-Sequence = Annotated[
-    str | None, option("COLUMN", "With --long, the trial number or time: each person's order.")
-]
-Items = Annotated[
-    list[str] | None, option("LIST", "The item columns [default: all others but those of text].")
-]
-NotItems = Annotated[list[str] | None, option("LIST", "Columns that are not items, such as age.")]
-Key = Annotated[
-    str | None,
-    option("FILE|LIST", "Score raw choices: a file of items and answers, or A,C,B in item order."),
-]
-Missing = Annotated[list[str] | None, option("LIST", "Codes for an omitted answer, as a blank is.")]
-NotPresented = Annotated[
-    list[str] | None,
-    option("LIST", f"Codes for an item that was never shown; '{_BLANK}' for empty cells."),
-]
-MissingLabels = Annotated[
-    list[str] | None, option("LIST", "Codes for an unknown group, cohort or form, such as NA.")
-]
-KeepLabels = Annotated[
-    list[str] | None, option("LIST", "Words such as NA or None that are real names of groups.")
-]
-Sheet = Annotated[str | None, option("NAME", "The workbook's sheet [default: the largest].")]
-Encoding = Annotated[str | None, option("NAME", "The text's encoding [default: detected].")]
+SHEET = ("The workbook's sheet [default: the largest].", "NAME")
+ENCODING = ("The text's encoding [default: detected].", "NAME")
+
+
+@option_group
+class ReadingFlags:
+    id: str | None = flagged(None, "The column that identifies people.", "COLUMN")
+    long: Texts = flagged(
+        None, "The columns of a file with a row for each answer.", "PERSON,ITEM,RESPONSE"
+    )
+    items: Texts = flagged(None, "The item columns [default: all others but those of text].")
+    not_items: Texts = flagged(None, "Columns that are not items, such as age.")
+    key: str | None = flagged(
+        None, "Score raw choices: a file of items and answers, or A,C,B in item order.", "FILE|LIST"
+    )
+    missing: Texts = flagged(None, "Codes for an omitted answer, as a blank is.")
+    not_presented: Texts = flagged(
+        None, f"Codes for an item never shown; '{_BLANK}' for empty cells."
+    )
+    missing_labels: Texts = flagged(None, "Codes for an unknown group, cohort or form, such as NA.")
+    keep_labels: Texts = flagged(None, "Words such as NA or None that are real names of groups.")
+    sheet: str | None = flagged(None, *SHEET)
+    encoding: str | None = flagged(None, *ENCODING)
 
 
 @dataclass(frozen=True)
@@ -62,7 +57,7 @@ class Reading:
     data: pd.DataFrame
     items: list[Hashable]
     columns: dict[str, Hashable | None]
-    """The columns that divide people, by option, as the file spells them."""
+    """The columns that divide people, by valued, as the file spells them."""
 
     def label(self, divider: str, written: str) -> Any:
         """A group or a form as the data hold it: 1 for "1", but "007" for "007"."""
@@ -78,20 +73,14 @@ def read(context: typer.Context, *dividers: str) -> Reading:
         for name in dividers
     }
     named = [column for column in columns.values() if column is not None]
-    not_presented = split(options["not_presented"])
-    data, items = prepare_responses(
-        table,
-        id=options["id"],
-        long=split(options["long"]),
-        sequence=options.get("sequence"),
-        items=split(options["items"]),
-        not_items=[*named, *(split(options["not_items"]) or ())],
-        key=_key(options["key"]),
-        missing=split(options["missing"]),
-        not_presented=not_presented and ["" if one == _BLANK else one for one in not_presented],
-        missing_labels=split(options["missing_labels"]),
-        keep_labels=split(options["keep_labels"]),
-    )
+    lists: dict[str, Any] = {
+        one.name: split(options[one.name]) for one in fields(ReadingFlags) if one.type == Texts
+    }
+    lists["not_items"] = [*named, *(lists["not_items"] or ())]
+    if codes := lists["not_presented"]:
+        lists["not_presented"] = ["" if one == _BLANK else one for one in codes]
+    single = {"id": options["id"], "sequence": options.get("sequence"), "key": _key(options["key"])}
+    data, items = prepare_responses(table, ReadingOptions(options["file"], **single, **lists))
     for column in named:
         remarks.require_column(data, column)
     if not (options["items"] or options["long"] or options["key"]):

@@ -11,8 +11,7 @@ from pathlib import Path
 
 import typer
 
-from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import listing
+from pyirt_bridge.core.errors import DataError, listing
 from pyirt_bridge.core.saving import save
 from pyirt_bridge.output.csv_text import write_csv
 from pyirt_bridge.output.reports.report import FORMATS, report

@@ -1,35 +1,48 @@
 """The options that say where a command runs, and where its results go."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+from pyirt_bridge.cli.results import run_into
 from pyirt_bridge.core.errors import DataError, SetupError
+from pyirt_bridge.core.options import flagged, option_group, whole_number
 from pyirt_bridge.engines import tasks
 
 Out = Annotated[Path, typer.Option(help="Folder for the tables and the report.", metavar="DIR")]
-Force = Annotated[bool, typer.Option("--force", help="Replace results already in the folder.")]
-Jobs = Annotated[int | None, typer.Option(min=1, help="Most local processes [default: the cores].")]
-Scheduler = Annotated[str | None, typer.Option(help="Run on this Dask cluster.", metavar="ADDRESS")]
-Quiet = Annotated[bool, typer.Option("--quiet", help="Show no progress bars.")]
-Checkpoint = Annotated[
-    Path | None,
-    typer.Option(help="Keep finished fits here [default: inside --out].", metavar="DIR"),
-]
+
+
+@option_group
+class WorkerFlags:
+    jobs: int | None = flagged(None, "Most local processes [default: the cores].", "N")
+    quiet: bool = flagged(False, "Show no progress bars.")
+
+
+@option_group
+class FolderFlags(WorkerFlags):
+    force: bool = flagged(False, "Replace results already in the folder.")
+
+
+@option_group
+class RunningFlags(FolderFlags):
+    checkpoint: Path | None = flagged(
+        None, "Keep finished fits here [default: inside --out].", "DIR"
+    )
+    scheduler: str | None = flagged(None, "Run on this Dask cluster.", "ADDRESS")
 
 
 @contextmanager
-def running(jobs: int | None, scheduler: str | None, quiet: bool) -> Iterator[None]:
+def running(jobs: int | None = None, quiet: bool = False, scheduler: Any = None) -> Iterator[None]:
     if jobs and scheduler:
         raise DataError("--jobs counts local processes, so it does not go with --scheduler.")
     with ExitStack() as stack:
         if quiet:
             stack.enter_context(tasks.quiet())
-        if jobs:
-            stack.enter_context(tasks.workers(jobs))
+        if jobs is not None:
+            stack.enter_context(tasks.workers(whole_number("jobs", jobs)))
         if scheduler:
             try:
                 from distributed import Client
@@ -38,3 +51,15 @@ def running(jobs: int | None, scheduler: str | None, quiet: bool) -> Iterator[No
             client = stack.enter_context(Client(scheduler))
             stack.enter_context(tasks.workers(client.get_executor(pure=False)))
         yield
+
+
+def run_study(context: typer.Context, study: Callable[..., Any], arguments: dict[str, Any]) -> None:
+    own = context.params
+    checkpoint = own["checkpoint"] and Path(own["checkpoint"])
+    with running(own["jobs"], own["quiet"], own["scheduler"]):
+        run_into(
+            Path(own["out"]),
+            own["force"],
+            checkpoint,
+            lambda kept: study(**arguments, checkpoint=kept),
+        )

@@ -3,11 +3,12 @@
 import textwrap
 from collections import Counter
 from itertools import zip_longest
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from pyirt_bridge.cli.running import Jobs, Quiet, running
+from pyirt_bridge.cli.flags import with_flags_of
+from pyirt_bridge.cli.running import WorkerFlags, running
 from pyirt_bridge.core.options import choice
 from pyirt_bridge.engines.versions import versions
 from pyirt_bridge.validation.checks import KINDS, verdicts
@@ -20,11 +21,12 @@ Only = Annotated[
 ]
 
 
-def validate(only: Only = None, jobs: Jobs = None, quiet: Quiet = False) -> None:
+@with_flags_of(WorkerFlags)
+def validate(only: Only = None, **flags: Any) -> None:
     """Check this installation against published numbers. Exits with 1 if a check fails."""
     kinds = list(KINDS) if only is None else [choice("kind of check", only, KINDS)]
     counts: Counter[str] = Counter()
-    with running(jobs, None, quiet):
+    with running(**flags):
         typer.echo(", ".join(f"{tool} {found or 'MISSING'}" for tool, found in versions().items()))
         for kind in kinds:
             typer.echo(f"\n{KINDS[kind][0]}\n{_row(*('-' * width for width in _WIDTHS))}")

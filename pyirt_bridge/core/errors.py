@@ -1,4 +1,15 @@
-"""The package's exceptions and warnings."""
+"""The package's exceptions and warnings, and how their messages name labels and options."""
+
+import shlex
+import warnings
+from collections.abc import Iterable
+from contextvars import ContextVar
+from pathlib import Path
+
+import numpy as np
+
+flags: ContextVar[dict[str, str] | None] = ContextVar("flags", default=None)
+"""Under a command, the flag of each option that has one."""
 
 
 class PyirtError(Exception):
@@ -7,6 +18,9 @@ class PyirtError(Exception):
 
 class DataError(PyirtError, ValueError):
     """The data or an option cannot be used as given."""
+
+    option: str | None = None
+    """The name of the option at fault, where the message begins with it."""
 
 
 class SetupError(PyirtError):
@@ -27,3 +41,34 @@ class PyirtWarning(UserWarning):
 
 class RWarning(PyirtWarning):
     """A warning raised in R."""
+
+
+def warn(notes: Iterable[str], category: type[PyirtWarning] = PyirtWarning) -> None:
+    """Each warning points at the caller's own line."""
+    for note in notes:
+        warnings.warn(note, category, skip_file_prefixes=(str(Path(__file__).parents[1]),))
+
+
+def listing(labels: Iterable[object], limit: int = 8) -> str:
+    """Quote labels for a message, cutting a long list short."""
+    shown = [repr(label.item() if isinstance(label, np.generic) else label) for label in labels]
+    rest = f" and {len(shown) - limit} more" if len(shown) > limit else ""
+    return ", ".join(shown[:limit]) + rest
+
+
+def option(name: str, value: object = None) -> str:
+    """An option as the caller writes it: `missing=[9]`, or `--missing 9` under a command."""
+    if not (flag := (flags.get() or {}).get(name)):
+        written = f"[{listing(value)}]" if isinstance(value, list) else repr(value)
+        return f"{name}={'' if value is None else written}"
+    if isinstance(value, bool | dict | None):
+        return flag
+    parts = value if isinstance(value, list) else [value]
+    return f"{flag} {shlex.quote(','.join(map(str, parts)))}"
+
+
+def wrong(name: str, problem: str) -> DataError:
+    """The error for an option that cannot be used as given."""
+    error = DataError(f"{option(name)} {problem}")
+    error.option = name
+    return error

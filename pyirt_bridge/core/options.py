@@ -7,19 +7,13 @@ import inspect
 import numbers
 import reprlib
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, cast
+from dataclasses import field
+from typing import Any, cast, dataclass_transform
 
 import numpy as np
 
-from pyirt_bridge.core.errors import DataError
+from pyirt_bridge.core.errors import DataError, listing, wrong
 from pyirt_bridge.core.result import Result
-
-
-def listing(labels: Iterable[object], limit: int = 8) -> str:
-    """Quote labels for a message, cutting a long list short."""
-    shown = [repr(label.item() if isinstance(label, np.generic) else label) for label in labels]
-    rest = f" and {len(shown) - limit} more" if len(shown) > limit else ""
-    return ", ".join(shown[:limit]) + rest
 
 
 def unknown(kind: str, value: object, known: Iterable[object]) -> DataError:
@@ -60,41 +54,76 @@ def positions(kind: str, labels: Any, known: Iterable[object]) -> list[int]:
 def whole_number(name: str, value: Any, minimum: int = 1) -> int:
     """Return an integer option of at least `minimum`."""
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < minimum:
-        raise DataError(f"{name}= must be a whole number of at least {minimum}, not {value!r}.")
+        raise wrong(name, f"must be a whole number of at least {minimum}, not {value!r}.")
     return int(value)
 
 
 def between(name: str, value: Any, low: float = 0, high: float = 1) -> float:
     """Return a numeric option that lies strictly between two bounds."""
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
-        raise DataError(f"{name}= must be a number, not {value!r}.")
+        raise wrong(name, f"must be a number, not {value!r}.")
     if not low < float(value) < high:
-        raise DataError(f"{name}= must lie between {low:g} and {high:g}, not {value!r}.")
+        raise wrong(name, f"must lie between {low:g} and {high:g}, not {value!r}.")
     return float(value)
 
 
 def flag(name: str, value: object) -> bool:
     """Return a yes-or-no option. Text is refused, since "no" would count as true."""
     if not isinstance(value, bool | np.bool_):
-        raise DataError(f"{name}= must be True or False, not {value!r}.")
+        raise wrong(name, f"must be True or False, not {value!r}.")
     return bool(value)
+
+
+def require(result: object, *kinds: type) -> None:
+    if not isinstance(result, kinds):
+        wanted = " or ".join(kind.__name__ for kind in kinds)
+        raise DataError(
+            f"The first argument must be of type {wanted}, not {type(result).__name__}."
+        )
 
 
 def public[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     """Mark an entry point: a misspelt option gets a suggestion, and a result records the call."""
-    parameters = inspect.signature(function).parameters
-    open_ended = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
+    return _entry(function, inspect.signature(function), function)
 
+
+@dataclass_transform(frozen_default=True, kw_only_default=True, field_specifiers=(field,))
+def option_group[T](cls: type[T]) -> type[T]:
+    """Options with their defaults, and methods that check them. Groups combine by inheritance."""
+    return dataclasses.dataclass(frozen=True, kw_only=True)(cls)
+
+
+def flagged[T](default: T, help: str, metavar: str | None = None) -> T:
+    """An option of a group that a command passes on unchanged, and so gets its flag from here."""
+    return field(default=default, metadata={"help": help, "metavar": metavar})
+
+
+def takes[**P, G, R](group: Callable[P, G]) -> Callable[[Callable[[G], R]], Callable[P, R]]:
+    """As `public`, for a function of one option group. Callers see the options one by one."""
+
+    def flat(function: Callable[[G], R]) -> Callable[P, R]:
+        returns = inspect.signature(function).return_annotation
+        signature = inspect.signature(group).replace(return_annotation=returns)
+        return _entry(function, signature, lambda *args, **kwargs: function(group(*args, **kwargs)))
+
+    return flat
+
+
+def _entry[R](
+    function: Callable[..., R], signature: inspect.Signature, run: Callable[..., R]
+) -> Callable[..., R]:
     @functools.wraps(function)
-    def checked(*args: P.args, **kwargs: P.kwargs) -> R:
-        for name in () if open_ended else kwargs:
-            choice("option", name, [known for known in parameters if known != "self"])
-        result = function(*args, **kwargs)
+    def checked(*args: Any, **kwargs: Any) -> R:
+        for name in kwargs:
+            choice("option", name, [known for known in signature.parameters if known != "self"])
+        signature.bind(*args, **kwargs)
+        result = run(*args, **kwargs)
         if not isinstance(result, Result):
             return result
         record = dataclasses.replace(result.record, call=_call(function.__name__, args, kwargs))
         return cast(R, dataclasses.replace(result, record=record))
 
+    vars(checked)["__signature__"] = signature
     return checked
 
 

@@ -89,6 +89,10 @@ class Result:
         )
 
 
+def title_of(result: Result) -> str:
+    return result._title()
+
+
 @stored
 class Study(Result):
     """A result that consists of named tables."""

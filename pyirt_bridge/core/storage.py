@@ -18,7 +18,7 @@ import pandas as pd
 
 from pyirt_bridge.core.errors import DataError
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 _MANIFEST = "manifest.json"
 _FIELDS = "__dataclass_fields__"
 _CLASSES: dict[str, type] = {}

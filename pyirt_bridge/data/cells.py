@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import as_list, listing
+from pyirt_bridge.core.errors import DataError, listing, option
+from pyirt_bridge.core.options import as_list
 
 type Cell = float | str | None
 type Column = pd.Series[Any]
@@ -56,8 +56,8 @@ class NoAnswers:
         self._unseen = {cell(code) for code in as_list(not_presented)}
         if shared := self._omitted & self._unseen:
             raise DataError(
-                f"{listing(map(text, shared))} is in both missing= and not_presented=; keep it in "
-                "one."
+                f"{listing(map(text, shared))} is in both {option('missing')} and "
+                f"{option('not_presented')}; keep it in one."
             )
 
     def names(self, found: Cell) -> bool:

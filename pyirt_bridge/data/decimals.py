@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import choice, listing
+from pyirt_bridge.core.errors import DataError, listing, option
+from pyirt_bridge.core.options import choice
 from pyirt_bridge.data.cells import cell, is_na_word, recode, text
 
 _GROUPING = {".": r"[,\s'’]", ",": r"[.\s'’]"}
@@ -28,7 +28,7 @@ def as_numbers(cells: pd.DataFrame, decimal: str | None, name: str) -> pd.DataFr
                 raise DataError(
                     f"{name} holds {listing([value])} in column {listing([label])}, row "
                     f"{listing([row])}, which is not a number. Correct it, delete the row if it is "
-                    "a second header, or name the columns to use with columns=."
+                    f"a second header, or name the columns to use with {option('columns')}."
                 )
         numbers[label] = found.astype(float)
     return pd.DataFrame(numbers, index=cells.index)
@@ -47,7 +47,7 @@ def _decimal_mark(cells: pd.DataFrame, name: str) -> str:
         if "," in word and isinstance(readings[word]["."], float):
             raise DataError(
                 f"In {name}, the comma of {listing([word])} may mark decimals or thousands. Say "
-                "which is the decimal mark: decimal=',' or decimal='.'."
+                f"which is the decimal mark: {option('decimal', ',')} or {option('decimal', '.')}."
             )
     return "."
 

@@ -1,13 +1,14 @@
 """`read_responses`: from a file as it was saved to a table that the fits take."""
 
 from collections.abc import Hashable
+from dataclasses import field
 from functools import partial
 from typing import Any
 
 import pandas as pd
 
-from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import as_list, listing, public
+from pyirt_bridge.core.errors import DataError, listing, option, wrong
+from pyirt_bridge.core.options import as_list, option_group, takes
 from pyirt_bridge.data import keys, remarks, sequences
 from pyirt_bridge.data.cells import (
     NOT_PRESENTED,
@@ -27,30 +28,28 @@ from pyirt_bridge.data.labels import doubtful_labels
 from pyirt_bridge.data.layout import Remarks, index_by, widen
 from pyirt_bridge.data.names import select
 
-_REPEATED_ID = (
-    "Give each person one row. With a row for each answer, name the columns of the person, the "
-    "item and the response in long=."
-)
 _ROWS_TO_TELL_A_HEADER = 20
 
 
-@public
-def read_responses(
-    source: Any,
-    *,
-    id: Hashable | None = None,
-    long: Any = None,
-    sequence: Hashable | None = None,
-    items: Any = None,
-    not_items: Any = None,
-    key: Any = None,
-    missing: Any = None,
-    not_presented: Any = None,
-    missing_labels: Any = None,
-    keep_labels: Any = None,
-    sheet: str | None = None,
-    encoding: str | None = None,
-) -> pd.DataFrame:
+@option_group
+class ReadingOptions:
+    source: Any = field(kw_only=False)
+    id: Hashable | None = None
+    long: Any = None
+    sequence: Hashable | None = None
+    items: Any = None
+    not_items: Any = None
+    key: Any = None
+    missing: Any = None
+    not_presented: Any = None
+    missing_labels: Any = None
+    keep_labels: Any = None
+    sheet: str | None = None
+    encoding: str | None = None
+
+
+@takes(ReadingOptions)
+def read_responses(options: ReadingOptions) -> pd.DataFrame:
     """Read CSV, TSV, Excel, SPSS, Stata, Parquet or RDS, or take a table in memory.
 
     `id` names the column that identifies people, and `long` the columns (person, item, response)
@@ -59,38 +58,15 @@ def read_responses(
     and `not_presented` codes the text "not presented", in the columns that `items` and `not_items`
     pick by name or pattern. No column is dropped for that. docs/data.md describes every option.
     """
-    table = read_table(source, sheet, encoding)
-    return prepare_responses(
-        table,
-        id=id,
-        long=long,
-        sequence=sequence,
-        items=items,
-        not_items=not_items,
-        key=key,
-        missing=missing,
-        not_presented=not_presented,
-        missing_labels=missing_labels,
-        keep_labels=keep_labels,
-    )[0]
+    return prepare_responses(read_table(options.source, options.sheet, options.encoding), options)[
+        0
+    ]
 
 
-def prepare_responses(
-    table: Table,
-    *,
-    id: Hashable | None,
-    long: Any,
-    sequence: Hashable | None,
-    items: Any,
-    not_items: Any,
-    key: Any,
-    missing: Any,
-    not_presented: Any,
-    missing_labels: Any,
-    keep_labels: Any,
-) -> tuple[pd.DataFrame, list[Hashable]]:
+def prepare_responses(table: Table, options: ReadingOptions) -> tuple[pd.DataFrame, list[Hashable]]:
     """A row for each person, and the columns that may be items."""
-    candidates, from_long = _arrange(table, id, long, sequence)
+    items, not_items, key = options.items, options.not_items, options.key
+    candidates, from_long = _arrange(table, options.id, options.long, sequence := options.sequence)
     columns = list(table.cells.columns)
     others = select("column", not_items, [*columns, *from_long.get("left_out", ())])
     if items is not None:
@@ -99,12 +75,12 @@ def prepare_responses(
     resorted = sequence is not None and from_long[sequences.REMARK] and as_list(items) != chosen
     answer_key = {} if key is None else keys.checked_key(key, chosen, in_order=not resorted)
     # Until told which columns are items, a column of groups looks like one.
-    told = not (items is None and not_items is None and long is None)
+    told = not (items is None and not_items is None and options.long is None)
     certain = set(chosen if told else answer_key)
-    coding = missing is not None or not_presented is not None
+    coding = options.missing is not None or options.not_presented is not None
 
-    no_answers = NoAnswers(missing, not_presented)
-    unknown = {cell(label) for label in as_list(missing_labels)}
+    no_answers = NoAnswers(options.missing, options.not_presented)
+    unknown = {cell(label) for label in as_list(options.missing_labels)}
     data, doubts, recoded = {}, {}, {}
     for name in columns:
         if name in certain:
@@ -117,7 +93,7 @@ def prepare_responses(
             if codes:
                 data[name] = answers
                 recoded[str(name)] = sorted(text(one) for one in codes if not is_na_word(one))
-        if table.is_file and (words := doubtful_labels(data[name], keep_labels)):
+        if table.is_file and (words := doubtful_labels(data[name], options.keep_labels)):
             doubts[str(name)] = words
     frame = pd.DataFrame(data, index=table.cells.index)
     _require_one_header(frame[chosen], table)
@@ -131,13 +107,19 @@ def _arrange(
 ) -> tuple[list[Hashable], Remarks]:
     if long is not None:
         if id is not None:
-            raise DataError("long= names the column of people already, so leave out id=.")
+            raise wrong("long", f"names the column of people already, so leave out {option('id')}.")
         return widen(table, long, sequence)
     if sequence is not None:
-        raise DataError("sequence= is for a table with a row for each answer, so it needs long=.")
+        raise wrong(
+            "sequence", f"is for a table with a row for each answer, so it needs {option('long')}."
+        )
     earlier = {sequences.REMARK: remarks.of_kind(table.cells, sequences.REMARK)}
     if id is not None:
-        index_by(table, id, _REPEATED_ID)
+        remedy = (
+            "Give each person one row. With a row for each answer, name the columns of the "
+            f"person, the item and the response in {option('long')}."
+        )
+        index_by(table, id, remedy)
     return [name for name in table.cells.columns if name != sequences.COLUMN], earlier
 
 
@@ -197,5 +179,5 @@ def _require_one_header(answers: pd.DataFrame, table: Table) -> None:
         raise DataError(
             f"The first row of {table.name} below the header holds {listing(alone, 3)}, like no "
             "other. Delete it if it is a second header or units; if those mean no answer, put "
-            "them in missing=."
+            f"them in {option('missing')}."
         )

@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import as_list, listing
+from pyirt_bridge.core.errors import DataError, listing, option, wrong
+from pyirt_bridge.core.options import as_list
 from pyirt_bridge.data.cells import NOT_PRESENTED, Cell, cell, recode, text
 from pyirt_bridge.data.formats import read_table
 from pyirt_bridge.data.names import align, find, numbered
@@ -21,24 +21,28 @@ def checked_key(key: Any, items: list[Hashable], *, in_order: bool = True) -> Ke
     if isinstance(key, str | os.PathLike | pd.DataFrame):
         key = _read_key(key, items)
     if isinstance(key, Mapping | pd.Series):
-        pairs = [(find("item in key=", item, items), right) for item, right in key.items()]
+        pairs = [
+            (find(f"item in {option('key')}", item, items), right) for item, right in key.items()
+        ]
     elif not (in_order or numbered(items)):
         raise DataError(
-            "People had the items in different orders, so it is unclear which answer of key= is "
-            "whose. Give the key with the items' names, or list every item in items=."
+            "People had the items in different orders, so it is unclear which answer of "
+            f"{option('key')} is whose. Give the key with the items' names, or list every item in "
+            f"{option('items')}."
         )
     elif len(answers := as_list(key)) == len(items):
         pairs = list(zip(items, answers, strict=True))
     else:
-        raise DataError(
-            f"key= has {len(answers)} answers for the {len(items)} columns {listing(items)}. Name "
-            "the items with items=, or give an answer for each."
+        raise wrong(
+            "key",
+            f"has {len(answers)} answers for the {len(items)} columns {listing(items)}. Name the "
+            f"items with {option('items')}, or give an answer for each.",
         )
     found: Key = {}
     for item, right in pairs:
         found.setdefault(item, set()).update(_choice(one) for one in as_list(right))
         if not found[item] or None in found[item]:
-            raise DataError(f"key= has no answer for item {listing([item])}; fill it in.")
+            raise wrong("key", f"has no answer for item {listing([item])}; fill it in.")
     return found
 
 
@@ -56,11 +60,13 @@ def score(data: pd.DataFrame, key: Key) -> list[str]:
         data[item] = recode(data[item], partial(_scored, right))
     keyed = set().union(*key.values())
     if chosen and chosen <= {0.0, 1.0} and not keyed <= {0.0, 1.0}:
-        raise DataError("The answers are all 0 or 1, so they are scored already. Leave out key=.")
+        raise DataError(
+            f"The answers are all 0 or 1, so they are scored already. Leave out {option('key')}."
+        )
     if strays := chosen - keyed:
         return [
             f"Scored as wrong, and the key of no item: {_shown(strays)}. Put any of these that "
-            "means no answer in missing=."
+            f"means no answer in {option('missing')}."
         ]
     return []
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from pyirt_bridge.core.arrays import Ints
-from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import as_list, listing
+from pyirt_bridge.core.errors import DataError, listing, option
+from pyirt_bridge.core.options import as_list
 from pyirt_bridge.data.cells import NA_WORDS, Column, distinct, text
 from pyirt_bridge.data.names import natural
 from pyirt_bridge.data.remarks import remark, require_column
@@ -52,15 +52,15 @@ def doubtful_labels(values: Column, keep_labels: Any) -> list[str]:
 
 def _require_settled(data: pd.DataFrame, column: Hashable, labels: list[Any]) -> None:
     """Refuse a column that reading could not make sure of."""
-    if words := listing(w for w in remark(data, "doubtful", column) or () if w in labels):
+    if words := [w for w in remark(data, "doubtful", column) or () if w in labels]:
         raise DataError(
-            f"Column {listing([column])} holds {words}, which may be a missing value or a name. If "
-            f"it is missing, read the file with missing_labels=[{words}]; if it is a name, with "
-            f"keep_labels=[{words}]."
+            f"Column {listing([column])} holds {listing(words)}, which may be a missing value or a "
+            f"name. If it is missing, read the file with {option('missing_labels', words)}; if it "
+            f"is a name, with {option('keep_labels', words)}."
         )
     if codes := remark(data, "recoded", column):
         raise DataError(
             f"Column {listing([column])} was read as if it were an item, so {listing(codes)} in it "
-            f"became no answer. Read the file with not_items=[{listing([column])}], and put a code "
-            "for an unknown group in missing_labels=."
+            f"became no answer. Read the file with {option('not_items', [column])}, and put a code "
+            f"for an unknown group in {option('missing_labels')}."
         )

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from pyirt_bridge.core.arrays import Ints
-from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import as_list, listing
+from pyirt_bridge.core.errors import DataError, listing, option, wrong
+from pyirt_bridge.core.options import as_list
 from pyirt_bridge.data import sequences
 from pyirt_bridge.data.cells import NOT_PRESENTED, Column, distinct, text
 from pyirt_bridge.data.formats.table import Table
@@ -32,12 +32,12 @@ def index_by(table: Table, column: Any, remedy: str) -> None:
 def widen(table: Table, long: Any, sequence: Hashable | None) -> tuple[list[Hashable], Remarks]:
     """Turn long format into wide. Return the items, and what an analysis may need to know."""
     if len(as_list(long)) != 3:
-        raise DataError("long= names three columns: the person, the item and the response.")
+        raise wrong("long", "names three columns: the person, the item and the response.")
     if any(table.cells.index.names):
         table.cells = table.cells.reset_index()
     person, item, response = (find("column", name, table.cells.columns) for name in long)
     if len({person, item, response}) < 3:
-        raise DataError("long= names a column twice; give the person, the item and the response.")
+        raise wrong("long", "names a column twice; give the person, the item and the response.")
     row, people = pd.factorize(_complete(table, person))
     place, items = _item_names(table, item)
     for k in np.flatnonzero(pd.Index(row * len(items) + place).duplicated())[:1]:
@@ -47,7 +47,7 @@ def widen(table: Table, long: Any, sequence: Hashable | None) -> tuple[list[Hash
         )
     others = table.cells.columns.drop([person, item, response])
     if sequence is not None:
-        sequence = find("column for sequence=", sequence, others)
+        sequence = find(f"column for {option('sequence')}", sequence, others)
         others = others.drop([sequence])
     columns, left_out = _person_columns(table, list(others), row, people)
     if sequence is None:

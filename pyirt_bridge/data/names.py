@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
-from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import as_list, choice, listing, unknown
+from pyirt_bridge.core.errors import DataError, listing
+from pyirt_bridge.core.options import as_list, choice, unknown
 from pyirt_bridge.data.cells import text
 
 _DIGITS = re.compile(r"0*(\d+)(?:\.0+)?")

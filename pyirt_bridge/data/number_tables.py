@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import as_list, listing, public
+from pyirt_bridge.core.errors import DataError, listing, option
+from pyirt_bridge.core.options import as_list, public
 from pyirt_bridge.data import remarks
 from pyirt_bridge.data.cells import blanked, cell, remark_columns
 from pyirt_bridge.data.decimals import as_numbers
@@ -41,7 +41,7 @@ def read_weights(
         if _counts_rows(column):
             raise DataError(
                 f"Column {listing([name])} of {table.name} numbers the rows. Name the components "
-                "with columns=; include it there if it is one."
+                f"with {option('columns')}; include it there if it is one."
             )
     return weights
 
@@ -67,7 +67,7 @@ def read_measures(
         index_by(table, id, "Keep one for each person.")
     elif isinstance(table.cells.index, pd.RangeIndex):
         raise DataError(
-            "Measures are matched to people by ID. Name its column with id=, from "
+            f"Measures are matched to people by ID. Name its column with {option('id')}, from "
             f"{listing(table.cells.columns)}."
         )
     return _numbers(table, columns, decimal, missing)
@@ -89,7 +89,7 @@ def indexed_like(measures: Any, people: "pd.Index[Any]") -> pd.DataFrame:
     if _is_unlabelled(people) and table.index.name is not None and not set(ids) <= set(people):
         raise DataError(
             f"measures match no one: they have the IDs {listing([table.index.name])}, and the data "
-            "has only row numbers. Read it with id=, or make the same IDs its index."
+            f"has only row numbers. Read it with {option('id')}, or make the same IDs its index."
         )
     return table.set_axis(pd.Index(ids, tupleize_cols=False))
 

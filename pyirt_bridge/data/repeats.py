@@ -5,8 +5,7 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 import pandas as pd
 
-from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import listing
+from pyirt_bridge.core.errors import DataError, listing
 
 _BY_CHANCE = 1e-6
 _ALIKE = 5  # how many times as often people of one school or family may answer alike

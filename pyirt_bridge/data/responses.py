@@ -8,15 +8,14 @@ import numpy as np
 import pandas as pd
 
 from pyirt_bridge.core.arrays import Bools, Floats
-from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import listing, positions
+from pyirt_bridge.core.errors import DataError, listing, option
+from pyirt_bridge.core.options import positions
 from pyirt_bridge.core.storage import stored
 from pyirt_bridge.data import sequences
 from pyirt_bridge.data.cells import NOT_PRESENTED, NoAnswers, cell, distinct
 from pyirt_bridge.data.remarks import require_column
 
 _MOST_CATEGORIES = 15
-_RAW_CHOICES = "To score raw choices, read the file with key=."
 
 
 @stored
@@ -86,7 +85,9 @@ def code_responses(
     else:
         names = [data.columns[j] for j in positions("item", items, data.columns)]
     if both := [name for name in names if name in others]:
-        raise DataError(f"{listing(both)} cannot also be an item; leave it out of items=.")
+        raise DataError(
+            f"{listing(both)} cannot also be an item; leave it out of {option('items')}."
+        )
     if len(names) < 2:
         raise DataError(f"At least two item columns are needed, and there are {len(names)}.")
 
@@ -99,7 +100,8 @@ def code_responses(
         for code, one in enumerate(cells):
             if isinstance(one, str) and one != NOT_PRESENTED:
                 row = data.index[int(np.argmax(codes == code))]
-                raise _bad_value(name, one, row, "which is not a number", _RAW_CHOICES)
+                remedy = f"To score raw choices, read the file with {option('key')}."
+                raise _bad_value(name, one, row, "which is not a number", remedy)
         values[:, j] = np.array([c if isinstance(c, float) else np.nan for c in cells])[codes]
         presented[:, j] = np.array([one != NOT_PRESENTED for one in cells])[codes]
     return Responses(values=values, presented=presented, items=tuple(names), people=data.index)
@@ -160,8 +162,8 @@ def _bad_value(
     item: object, value: object, row: object, reason: str, remedy: str = ""
 ) -> DataError:
     return DataError(
-        f"Item {listing([item])} holds {listing([value])} in row {listing([row])}, {reason}. "
-        f"If that code means no answer, pass missing=[{listing([value])}]. If the column is not "
-        f"an item (an ID or an age, say), name the items with items=, or read the file with id= "
-        f"or not_items=. {remedy}".rstrip()
+        f"Item {listing([item])} holds {listing([value])} in row {listing([row])}, {reason}. If "
+        f"that code means no answer, pass {option('missing', [value])}. If the column is not an "
+        f"item (an ID or an age, say), name the items with {option('items')}, or read the file "
+        f"with {option('id')} or {option('not_items')}. {remedy}".rstrip()
     )

@@ -14,8 +14,7 @@ import numpy as np
 import pandas as pd
 
 from pyirt_bridge.core.arrays import Floats, Ints
-from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import listing
+from pyirt_bridge.core.errors import DataError, listing, option, wrong
 from pyirt_bridge.data.cells import Column, distinct, text
 from pyirt_bridge.data.remarks import of_kind
 
@@ -47,7 +46,8 @@ def decode(data: pd.DataFrame, items: Sequence[Hashable]) -> tuple[Ints, list[li
         if not isinstance(names, list) or len({*map(text, names)}) < len(names):
             raise DataError(
                 f"Column {COLUMN!r} of row {listing(data.index[codes == code][:1])} must list that "
-                'person\'s items once each, as in ["q2", "q1"]. Read the log again with sequence=.'
+                'person\'s items once each, as in ["q2", "q1"]. Read the log again with '
+                f"{option('sequence')}."
             )
         order = tuple(place[name] for name in map(text, names) if name in place)
         numbers.append(orders.setdefault(order, len(orders)))
@@ -59,8 +59,9 @@ def require_one_order(data: pd.DataFrame, *, in_columns: bool) -> None:
     found = of_kind(data, REMARK)
     if why := found.get(PEOPLE_DIFFER) or (in_columns and found.get(COLUMNS_DIFFER)):
         raise DataError(
-            f"{why} Practice depends on each person's order: read the file with sequence=, which "
-            "names the trial number or the time. If all had one order, list its items in order=."
+            f"{why} Practice depends on each person's order: read the file with "
+            f"{option('sequence')}, which names the trial number or the time. If all had one "
+            f"order, list its items in {option('order')}."
         )
 
 
@@ -73,9 +74,10 @@ def by_time(person: Ints, values: Column, name: Hashable) -> Ints:
     """The rows of a long table, sorted by person and then by trial number or time."""
     found = [(times, np.lexsort((times, person))) for times in _readings(values)]
     if not found or any(not np.array_equal(rows, found[0][1]) for _, rows in found):
-        raise DataError(
-            "sequence= needs plain numbers, or times written in one way, as in 2024-05-31 "
-            f"14:02:09. Column {listing([name])} holds {listing(values.unique()[:3])}."
+        raise wrong(
+            "sequence",
+            "needs plain numbers, or times written in one way, as in 2024-05-31 14:02:09. Column "
+            f"{listing([name])} holds {listing(values.unique()[:3])}.",
         )
     times, rows = found[0]
     gaps = np.where(np.diff(person[rows]) == 0, np.diff(times[rows]), np.nan)
@@ -85,14 +87,15 @@ def by_time(person: Ints, values: Column, name: Hashable) -> Ints:
         if (gaps > half_a_turn).any():
             raise DataError(
                 f"One person's times in {listing([name])} are so far apart that the clock may have "
-                "come round between them. Add the date, or name a trial number in sequence=."
+                "come round between them. Add the date, or name a trial number in "
+                f"{option('sequence')}."
             )
     for k in np.flatnonzero(gaps == 0)[:1]:
         one, other = rows[k : k + 2] + 1
         raise DataError(
-            f"Rows {one} and {other} below the header give one person the same "
-            f"{listing([name])}, so their order is unknown. Name a trial number or a finer "
-            "time in sequence=."
+            f"Rows {one} and {other} below the header give one person the same {listing([name])}, "
+            "so their order is unknown. Name a trial number or a finer time in "
+            f"{option('sequence')}."
         )
     return rows
 

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
 from typing import Any
 
-from pyirt_bridge.core.errors import RError, RWarning, SetupError
+from pyirt_bridge.core.errors import RError, SetupError
 from pyirt_bridge.engines import tools
 
 r_warnings: ContextVar[list[str]] = ContextVar("r_warnings")
@@ -24,11 +24,6 @@ def call_r(name: str, /, **arguments: Any) -> Any:
     if outcome["error"]:
         raise RError(f"R failed in {name}(): {outcome['error'][0]}")
     return outcome["value"]
-
-
-def raise_r_warnings(messages: list[str]) -> None:
-    for message in dict.fromkeys(messages):
-        warnings.warn(message, RWarning, skip_file_prefixes=(str(tools.PACKAGE),))
 
 
 def unserialize_in_user_session(serialized: bytes) -> Any:

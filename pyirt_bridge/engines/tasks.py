@@ -15,10 +15,11 @@ from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from typing import Any
 
+from pyirt_bridge.core.errors import RWarning, flags, warn
 from pyirt_bridge.core.options import whole_number
 from pyirt_bridge.engines import processes
 from pyirt_bridge.engines.checkpoints import Checkpoint
-from pyirt_bridge.engines.r_session import call_r, r_warnings, raise_r_warnings
+from pyirt_bridge.engines.r_session import call_r, r_warnings
 
 _POLL_SECONDS = 0.1
 _PROGRESS_AFTER_SECONDS = 2
@@ -32,6 +33,8 @@ class Task[T]:
     arguments: dict[str, Any]
     identity: dict[str, Any] | None = None
     """What checkpoints go by in place of the arguments, where those hold pickled code."""
+    flags: dict[str, str] | None = dataclasses.field(default_factory=flags.get)
+    """For the messages that a worker writes."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -110,7 +113,7 @@ def run_tolerating(
             else:
                 if saved:
                     saved.put(keys[i], outcomes[i])
-    raise_r_warnings([message for i in range(len(tasks)) for message in outcomes[i][1]])
+    warn(dict.fromkeys(text for i in range(len(tasks)) for text in outcomes[i][1]), RWarning)
     return [outcomes[i][0] for i in range(len(tasks))]
 
 
@@ -171,11 +174,10 @@ def _dispatch(task: Task[Any], job: str) -> Any:
 
 def _perform[T](task: Task[T]) -> tuple[T, list[str]]:
     messages: list[str] = []
-    token = r_warnings.set(messages)
-    try:
-        return task.function(**task.arguments), messages
-    finally:
-        r_warnings.reset(token)
+    context = contextvars.copy_context()
+    context.run(r_warnings.set, messages)
+    context.run(flags.set, task.flags)
+    return context.run(task.function, **task.arguments), messages
 
 
 def _progress(label: str, total: int) -> Any:

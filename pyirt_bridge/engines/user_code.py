@@ -1,8 +1,7 @@
 """Sending a user's functions to workers, and telling whether they have changed.
 
-A pickle serves for neither as it is. It names an importable function without its code, so a warm
-worker would run the version that it imported first. And its bytes hold file names, which change
-with every start of a notebook.
+No library's digest serves. joblib's, Dask's and a pickle all name an importable function without
+its code, and even a pickle by value misses a module that a function imports as it runs.
 """
 
 import dataclasses

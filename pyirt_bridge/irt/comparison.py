@@ -5,14 +5,12 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import listing
+from pyirt_bridge.core.errors import DataError, listing
 from pyirt_bridge.engines.tasks import run_r
-from pyirt_bridge.irt.estimation.solving import Solution
+from pyirt_bridge.irt.estimation.solution import Solution
 from pyirt_bridge.irt.model.specification import Model
 from pyirt_bridge.irt.tables.estimates import statistics_table
 
-_WITHIN = {("Rasch", "2PL"), ("Rasch", "3PL"), ("2PL", "3PL")}
 _MERGED = " One of them merged categories, as its notes say: merge those in the data, and refit."
 
 
@@ -29,13 +27,14 @@ def compare_irt(solutions: Mapping[str, Solution]) -> pd.DataFrame:
                 * (one.sample.categories != other.sample.categories)
             )
     table = pd.concat(map(statistics_table, solutions.values()), ignore_index=True)
-    by_size = sorted(solutions, key=lambda name: -solutions[name].model.n_parameters)
+    size = {name: solution.parameters.n_parameters for name, solution in solutions.items()}
+    by_size = sorted(size, key=lambda name: -size[name])
     against, statistic, df = [], [], []
     for larger in solutions.values():
         inside = [name for name in by_size if _nested(solutions[name].model, larger.model)]
         smaller = solutions[inside[0]] if inside else None
         against.append(inside[0] if inside else "")
-        df.append(larger.model.n_parameters - smaller.model.n_parameters if smaller else np.nan)
+        df.append(larger.parameters.n_parameters - size[inside[0]] if inside else np.nan)
         gain = np.nan
         if smaller and smaller.converged and larger.converged:
             gain = larger.statistics["log_lik"] - smaller.statistics["log_lik"]
@@ -57,28 +56,17 @@ def _same_responses(one: Model, other: Model) -> bool:
 
 def _nested(small: Model, large: Model) -> bool:
     """Whether `large` can reproduce whatever `small` can, with more parameters."""
-    a, b = small.sample, large.sample
-    if small.n_parameters >= large.n_parameters or not _priors_agree(small, large):
-        return False
-    types = set(zip(a.item_types, b.item_types, strict=True))
-    if not all(one == other or (one, other) in _WITHIN for one, other in types):
-        return False
-    if any(small.fixed.get(j) != values for j, values in large.fixed.items()):
+    a, b, inner, outer = small.sample, large.sample, small.parameters, large.parameters
+    same_priors = small.priors.items() <= large.priors.items()
+    types = zip(a.types, b.item_types, strict=True)
+    within = all(name in (item_type.name, *item_type.nests_in) for item_type, name in types)
+    if inner.n_parameters >= outer.n_parameters or not (same_priors and within):
         return False
     # Rasch items beside others pin their slope in a unit-variance scale, which is no rescaling.
-    mixed = "Rasch" in b.item_types and len(set(b.item_types)) > 1
-    if mixed and not large.fixed and (set(a.item_types) == {"Rasch"} or small.fixed):
-        return False
-    if len(a.groups) == 1:
-        return True
-    pairs = set(zip(a.membership[a.used].tolist(), b.membership[b.used].tolist(), strict=True))
-    if not len(pairs) == len(a.groups) == len(b.groups):
-        return False
-    if small.linked and not large.linked:
-        # Unlinked groups have unit variance, which a free slope can absorb and a Rasch one cannot.
-        return not mixed
-    return set(large.equal) <= {*small.equal, *small.fixed}
-
-
-def _priors_agree(small: Model, large: Model) -> bool:
-    return all(large.priors.get(name) == prior for name, prior in small.priors.items())
+    if b.unit_slopes.any() and not (b.unit_slopes.all() or outer.fixed_items):
+        unlinks = inner.linked and not outer.linked
+        if unlinks or a.unit_slopes.all() or inner.fixed_items:
+            return False
+    pairs = set(zip(b.membership[b.used].tolist(), a.membership[a.used].tolist(), strict=True))
+    same_groups = len(a.groups) == 1 or len(pairs) == len(a.groups) == len(b.groups)
+    return same_groups and inner.restricts(outer, dict(pairs))

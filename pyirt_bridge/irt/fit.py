@@ -1,29 +1,19 @@
-"""`fit_irt` and its result."""
+"""A fitted item response model."""
 
-import warnings
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
 
-from pyirt_bridge.core.arrays import Floats
-from pyirt_bridge.core.errors import DataError, PyirtWarning
-from pyirt_bridge.core.options import as_list, choice, flag, listing, positions, public
+from pyirt_bridge.core.errors import DataError, listing, option, wrong
+from pyirt_bridge.core.options import choice, flag, public
 from pyirt_bridge.core.result import Record, Result, Section
 from pyirt_bridge.core.storage import stored
-from pyirt_bridge.data.remarks import reading_notes
-from pyirt_bridge.data.responses import as_frame
 from pyirt_bridge.engines.r_session import unserialize_in_user_session
-from pyirt_bridge.engines.versions import versions
-from pyirt_bridge.irt.estimation.solving import Solution, solve
-from pyirt_bridge.irt.model.categories import describe_categories, merge_unused
-from pyirt_bridge.irt.model.coding import make_sample
-from pyirt_bridge.irt.model.controls import make_controls
+from pyirt_bridge.irt.estimation.solution import Solution
+from pyirt_bridge.irt.model.categories import describe_categories
 from pyirt_bridge.irt.model.forms import form_notes, form_table
-from pyirt_bridge.irt.model.item_types import ItemModel
-from pyirt_bridge.irt.model.known_items import Bank
-from pyirt_bridge.irt.model.sample import EVERYONE, Sample
-from pyirt_bridge.irt.model.specification import Model, Priors, check_priors
+from pyirt_bridge.irt.model.sample import EVERYONE
 from pyirt_bridge.irt.tables import estimates, residuals, scores
 from pyirt_bridge.irt.tables.curves import curve_table
 from pyirt_bridge.irt.tables.dependence import dependence_table
@@ -31,6 +21,7 @@ from pyirt_bridge.irt.tables.effect_sizes import effect_size_table, require_link
 from pyirt_bridge.irt.tables.m2 import m2_table
 from pyirt_bridge.irt.tables.reliability import reliability_table
 from pyirt_bridge.irt.tables.respondents import respondents
+from pyirt_bridge.irt.tables.scores import Scores
 
 
 @stored
@@ -49,6 +40,10 @@ class IrtFit(Result):
     def groups(self, *, level: float = 0.95) -> pd.DataFrame:
         """Each group's size, mean and variance."""
         return estimates.group_table(self._solution, level)
+
+    def parameters(self) -> pd.DataFrame:
+        """The model itself: every parameter, whether it is free, what it equals, and its prior."""
+        return estimates.parameter_table(self._solution)
 
     def fit_stats(self) -> pd.DataFrame:
         """Log-likelihood, AIC, BIC and convergence."""
@@ -135,15 +130,15 @@ class IrtFit(Result):
     def _require_one_scale(self, unlinked: bool) -> None:
         model = self._solution.model
         if flag("unlinked", unlinked) and not model.has_several_scales:
-            raise DataError("unlinked=True applies only to a configural fit of several groups.")
+            raise wrong("unlinked", "applies only to a configural fit of several groups.")
         if model.has_several_scales and not (unlinked or model.as_published):
             raise DataError(
                 "A configural fit has no common scale, so every group's scores would average 0. "
-                "Fit with anchor items in invariance=, or pass unlinked=True to compare people "
-                "within their groups only."
+                f"Fit with anchor items in {option('invariance')}, or pass "
+                f"{option('unlinked', True)} to compare people within their groups only."
             )
 
-    def _scores(self, method: str = "EAP") -> Floats:
+    def _scores(self, method: str = "EAP") -> Scores:
         choice("method", method, scores.METHODS)
         return self._once(method, lambda: scores.estimate_scores(self._solution, method))
 
@@ -166,9 +161,9 @@ class IrtFit(Result):
         model = self._solution.model
         if model.has_several_scales:
             yield "The groups are not linked: each has its own scale, with a mean of 0."
-        if model.fixed:
-            fixed = listing((model.sample.items[j] for j in model.fixed), len(model.fixed))
-            yield f"Fixed items ({len(model.fixed)} of {len(model.sample.items)}): {fixed}."
+        if fixed := [model.sample.items[j] for j in model.parameters.fixed_items]:
+            names = listing(fixed, len(fixed))
+            yield f"Fixed items ({len(fixed)} of {len(model.sample.items)}): {names}."
         if categories := describe_categories(model.sample):
             yield categories
         rows = self.items()
@@ -178,16 +173,19 @@ class IrtFit(Result):
         yield "Items", wide.rename_axis(columns=None).reset_index()
 
 
+def solution_of(fit: IrtFit) -> Solution:
+    return fit._solution
+
+
 def as_fit(
     solution: Solution, software: dict[str, str], call: str = "", read: Iterable[str] = ()
 ) -> IrtFit:
-    model, sample = solution.model, solution.model.sample
-    free = len(sample.items) - len(model.equal) - len(model.fixed)
-    settings = {
-        **describe(model),
-        "invariance": "configural" if not model.linked else "partial" if free else "full",
-        "equal_items": [sample.items[j] for j in model.equal],
-        "fixed_items": [sample.items[j] for j in model.fixed],
+    model, sample, table = solution.model, solution.model.sample, solution.parameters
+    free = len(sample.items) - len(table.equal_items) - len(table.fixed_items)
+    settings = model.settings() | {
+        "invariance": "configural" if not table.linked else "partial" if free else "full",
+        "equal_items": [sample.items[j] for j in table.equal_items],
+        "fixed_items": [sample.items[j] for j in table.fixed_items],
         "max_cycles": solution.max_cycles,
         "fast": solution.started_at_maximum,
     }
@@ -202,96 +200,3 @@ def as_fit(
     )
     record = Record(settings=settings, versions=software, notes=notes, call=call)
     return IrtFit(record=record, _solution=solution)
-
-
-def describe(model: Model) -> dict[str, Any]:
-    """The settings that a fit and a study have in common."""
-    sample, controls = model.sample, model.controls
-    return {
-        "model": dict(zip(sample.items, sample.item_types, strict=True)),
-        "group": sample.group_column,
-        "reference": sample.groups[sample.reference],
-        "omitted": sample.omitted,
-        "missing": sample.missing,
-        "not_presented": sample.not_presented,
-        "priors": model.priors,
-        "nodes": controls.nodes,
-        "theta_range": controls.theta_range,
-        "tolerance": controls.tolerance,
-        "max_cycles": controls.max_cycles,
-        "fast": controls.fast,
-        "as_published": model.as_published,
-    }
-
-
-@public
-def fit_irt(
-    data: Any,
-    *,
-    model: ItemModel = "2PL",
-    items: Any = None,
-    group: Hashable | None = None,
-    reference: Hashable | None = None,
-    invariance: Any = "configural",
-    fixed: pd.DataFrame | None = None,
-    priors: Priors | None = None,
-    omitted: str = "ignore",
-    missing: Any = None,
-    not_presented: Any = None,
-    standard_errors: bool = True,
-    nodes: int | None = None,
-    theta_range: tuple[float, float] | None = None,
-    tolerance: float = 1e-4,
-    max_cycles: int | None = None,
-    fast: bool = False,
-    as_published: bool = False,
-) -> IrtFit:
-    """Fit a unidimensional item response model with mirt, to one group or several.
-
-    `model` is "Rasch", "2PL", "3PL", "graded" or "gpcm", or a dict with one for each item.
-    `invariance` is "configural", "full", or a list of the items that are equal across groups.
-    `fixed` takes an earlier fit's `items()`, and puts this one on its scale. `as_published` gives
-    plain mirt's numbers where they are wrong too. docs/irt.md describes every option.
-    """
-    bank = None if fixed is None else Bank(fixed)
-    sample = make_sample(
-        as_frame(data),
-        model=model,
-        items=items,
-        group=group,
-        reference=reference,
-        omitted=omitted,
-        missing=missing,
-        not_presented=not_presented,
-        bank=bank,
-    )
-    known = bank.values_for(sample) if bank else {}
-    equal = tuple(j for j in _equal_items(invariance, sample) if j not in known)
-    if not flag("as_published", as_published) and len(sample.groups) > 1:
-        sample = merge_unused(sample, sorted(set(range(len(sample.items))) - {*equal, *known}))
-    specified = Model(
-        sample=sample,
-        controls=make_controls(nodes, theta_range, tolerance, max_cycles, fast),
-        equal=equal,
-        fixed=known,
-        priors=check_priors(priors, sample),
-        as_published=as_published,
-    )
-    flag("standard_errors", standard_errors)
-    solution = solve(specified, standard_errors=standard_errors)
-    for problem in solution.problems():
-        warnings.warn(problem, PyirtWarning, stacklevel=3)
-    return as_fit(solution, versions(), read=reading_notes(data))
-
-
-def _equal_items(invariance: Any, sample: Sample) -> list[int]:
-    if isinstance(invariance, str) and invariance == "configural":
-        return []
-    if len(sample.groups) == 1:
-        raise DataError("invariance= holds items equal across groups, so it needs group=.")
-    names = ("configural", "full", *sample.items)
-    if isinstance(invariance, str) and choice("value of invariance=", invariance, names) == "full":
-        return list(range(len(sample.items)))
-    if not as_list(invariance):
-        raise DataError('invariance= names no item. For none equal, use "configural".')
-    return sorted(positions("item", invariance, sample.items))

@@ -7,14 +7,9 @@ import numpy as np
 import pandas as pd
 
 from pyirt_bridge.core.arrays import Floats
-from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import between, choice, listing, public, whole_number
-from pyirt_bridge.irt.model.item_types import (
-    ITEM_TYPES,
-    our_name,
-    parameter_names,
-    response_function,
-)
+from pyirt_bridge.core.errors import DataError, listing
+from pyirt_bridge.core.options import between, choice, public, whole_number
+from pyirt_bridge.irt.model.item_types import ITEM_TYPES, Curves, ItemType
 from pyirt_bridge.irt.model.known_items import parameters_by_item
 from pyirt_bridge.irt.model.sample import EVERYONE
 
@@ -52,7 +47,7 @@ def simulate_irt(
         theta = rng.normal(centre, spread, whole_number("n", size))
         types = types_in(rows)
         columns = {
-            item: _draw(item, types[item], values, theta, rng)
+            item: _draw(item, ITEM_TYPES[types[item]], values, theta, rng)
             for item, values in parameters_by_item(rows, "items").items()
         }
         parts.append(pd.DataFrame({"group": [label] * size, **columns}))
@@ -87,19 +82,21 @@ def types_in(rows: pd.DataFrame) -> dict[Hashable, str]:
 
 def _draw(
     item: Hashable,
-    item_type: str,
+    item_type: ItemType,
     values: dict[str, float],
     theta: Floats,
     rng: np.random.Generator,
 ) -> Any:
-    values = {"slope": 1.0} | values if item_type == "Rasch" else values
-    names = [our_name(name) for name in parameter_names(item_type, len(values))]
+    values = item_type.with_constants(values)
+    names = item_type.named_parameters(len(values))
     if set(names) != set(values):
         raise DataError(
-            f"The {item_type} item {listing([item])} needs {listing(names)}, and has "
+            f"The {item_type.name} item {listing([item])} needs {listing(names)}, and has "
             f"{listing(values)}. Correct its columns, or its item_type."
         )
-    probability, _ = response_function(item_type, np.array([values[n] for n in names]), theta)
+    kinds = np.array([parameter.kind for parameter in names.values()])
+    ordered = np.array([values[name] for name in names])
+    probability = Curves(item_type, kinds, ordered, theta[:, None]).probability
     if (probability < 0).any():
         raise DataError(
             f"Item {listing([item])} has negative probabilities: graded intercepts must descend, "

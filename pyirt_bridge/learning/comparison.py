@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import listing
+from pyirt_bridge.core.errors import DataError, listing, option, warn
 from pyirt_bridge.engines.tasks import concurrently, run_r
-from pyirt_bridge.learning.fit import LearningFit, criteria_notes, warn
+from pyirt_bridge.learning.fit import LearningFit, criteria_notes, pointwise_of, specification_of
 from pyirt_bridge.learning.model.design import labels
 from pyirt_bridge.learning.model.specification import Specification
 from pyirt_bridge.learning.tables import criteria
@@ -25,9 +24,9 @@ def compare_learning(fits: Mapping[Any, LearningFit], *, unit: str | None = None
     One `unit` serves all fits, since leaving out a response and a person are different scales.
     """
     _require_same_responses(fits)
-    models = [fit.specification for fit in fits.values()]
+    models = [specification_of(fit) for fit in fits.values()]
     unit = default_unit(models) if unit is None else unit
-    pointwise = concurrently(partial(fit._pointwise, unit, with_loo=True) for fit in fits.values())
+    pointwise = concurrently(partial(pointwise_of, fit, unit) for fit in fits.values())
     table = pd.DataFrame([criteria.totals(one, criteria.WAIC + criteria.LOO) for one in pointwise])
     elpd = np.column_stack([one["elpd_loo"] for one in pointwise])
     differences = run_r("elpd_differences", pointwise=elpd)
@@ -61,7 +60,7 @@ def comparison_notes(table: pd.DataFrame, models: list[Specification]) -> list[s
     if not all(tells_apart(unit, *pair) for pair in combinations(models, 2)):
         notes.append(
             f"Leaving out a {unit} cannot tell a model with practice from one without, since item "
-            "residuals fit every item in both. Use unit='item' for that."
+            f"residuals fit every item in both. Use {option('unit', 'item')} for that."
         )
     return notes
 
@@ -69,7 +68,8 @@ def comparison_notes(table: pd.DataFrame, models: list[Specification]) -> list[s
 def _require_same_responses(fits: Mapping[Any, LearningFit]) -> None:
     if not fits:
         raise DataError("There are no fits to compare.")
-    (first, reference), *others = ((name, fit.specification.design) for name, fit in fits.items())
+    designs = {name: specification_of(fit).design for name, fit in fits.items()}
+    (first, reference), *others = designs.items()
     for name, design in others:
         if not (
             design.items == reference.items

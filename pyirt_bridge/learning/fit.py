@@ -1,6 +1,5 @@
 """A fitted learning model."""
 
-import warnings
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -8,13 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyirt_bridge.core.errors import DataError, PyirtWarning
+from pyirt_bridge.core.errors import DataError, listing, option, warn
 from pyirt_bridge.core.memory import require_memory
-from pyirt_bridge.core.options import choice, flag, listing, public
+from pyirt_bridge.core.options import choice, flag, public
 from pyirt_bridge.core.result import Result, Section
 from pyirt_bridge.core.storage import stored
 from pyirt_bridge.engines.processes import usable_cores
-from pyirt_bridge.engines.tools import PACKAGE
 from pyirt_bridge.learning.model.design import labels
 from pyirt_bridge.learning.model.numerics import BLOCK_VALUES, blocks
 from pyirt_bridge.learning.model.specification import Specification
@@ -34,74 +32,68 @@ from pyirt_bridge.learning.tables.predictive import PredictiveCheck, predictive_
 _LARGE_INTEGRATION_ERROR = 1.0  # in elpd; differences under 4 are commonly read as small
 
 
-def warn(notes: Iterable[str]) -> None:
-    for note in notes:
-        warnings.warn(note, PyirtWarning, skip_file_prefixes=(str(PACKAGE),))
-
-
 @stored
 class LearningFit(Result):
     """What `fit_learning` returns. docs/learning.md describes every table and column."""
 
-    specification: Specification
-    plan: Plan
-    posterior: Posterior
+    _specification: Specification
+    _plan: Plan
+    _posterior: Posterior
 
     @property
     def model(self) -> str:
         """The model's name, ending in "_const" where only some of its weights are random."""
-        return self.specification.name
+        return self._specification.name
 
     @property
     def converged(self) -> bool:
-        return self.posterior.converged
+        return self._posterior.converged
 
     def summary(self) -> pd.DataFrame:
         """A row per effect, SD, variance and correlation."""
-        return self._marked(self.posterior.summary)
+        return self._marked(self._posterior.summary)
 
     def practice_effects(self) -> pd.DataFrame:
         """Each practice effect, with 95% intervals that hold for all components together."""
-        return self._marked(practice_effects(self.specification, self._draws))
+        return self._marked(practice_effects(self._specification, self._draws))
 
     def individual_differences(self) -> pd.DataFrame:
         """For each component, a test of whether people differ in its practice effect."""
-        if not self.specification.has_practice:
+        if not self._specification.has_practice:
             raise DataError(f"The {self.model} has no practice effects; fit the OSLM.")
-        table, notes = individual_differences(self.specification.design)
+        table, notes = individual_differences(self._specification.design)
         warn(notes)
         return table
 
     def items(self) -> pd.DataFrame:
         """Each item's observed (Rasch) difficulty, what the effects explain, and the rest."""
-        return self._items(
-            self._once("rasch", lambda: rasch_difficulties(self.specification.design))
-        )
+        rasch = self._once("rasch", lambda: rasch_difficulties(self._specification.design))
+        return items_beside(self, rasch)
 
     def diagnostics(self) -> pd.DataFrame:
         """One row: the worst R-hat and ESS, divergences, tree-depth hits and E-BFMI."""
-        return self._marked(pd.DataFrame([self.posterior.diagnostics()]))
+        return self._marked(pd.DataFrame([self._posterior.diagnostics()]))
 
     def order(self) -> pd.DataFrame:
         """The order of administration that was used, form by form."""
-        return self.specification.design.order()
+        return self._specification.design.order()
 
     def persons(self) -> pd.DataFrame:
         """Each person's ability and random weights: EAP, SD and interval."""
-        return self._marked(persons.persons(self.specification, self._draws))
+        return self._marked(persons.persons(self._specification, self._draws))
 
     def learners(self) -> pd.DataFrame:
         """For each random practice effect, the share of people in whom it is positive."""
-        return self._marked(persons.learners(self.specification, self._draws))
+        return self._marked(persons.learners(self._specification, self._draws))
 
     def curves(self) -> pd.DataFrame:
         """Each component's difficulty at each item, with the spread between people."""
-        return self._marked(difficulty.curves(self.specification, self._draws))
+        return self._marked(difficulty.curves(self._specification, self._draws))
 
     def correlations(self, measures: Any) -> pd.DataFrame:
         """Correlations with external measures, matched by index. This samples a second model."""
-        matched = match_measures(measures, self.specification.design)
-        table, notes = self._correlations(matched)
+        matched = match_measures(measures, self._specification.design)
+        table, notes = correlations_of(self, matched)
         warn([*matched.notes, *notes])
         return table
 
@@ -118,7 +110,7 @@ class LearningFit(Result):
     @public
     def pointwise(self, *, unit: str = "response") -> pd.DataFrame:
         """Each response's, person's or item's part of WAIC and LOO, with its Pareto k."""
-        table = self._pointwise(unit, with_loo=True).astype({"high_pareto_k": bool})
+        table = pointwise_of(self, unit).astype({"high_pareto_k": bool})
         return self._marked(pd.concat([self._units(unit), table], axis=1))
 
     def ppc(self) -> pd.DataFrame:
@@ -127,7 +119,7 @@ class LearningFit(Result):
 
     def ppc_pairs(self) -> pd.DataFrame:
         """The same check for each pair of items, to show where the model fails."""
-        pairs, items = self._check().pairs, self.specification.design.items
+        pairs, items = self._check().pairs, self._specification.design.items
         named = {name: labels(items, pairs[name].to_numpy()) for name in ("item", "other_item")}
         return self._marked(pairs.assign(**named))
 
@@ -137,24 +129,26 @@ class LearningFit(Result):
 
     def draws(self) -> pd.DataFrame:
         """Draws of the rows of `summary()`, in columns such as "alpha[CR]"."""
-        named = parameter_draws(self.specification, self._draws)
+        named = parameter_draws(self._specification, self._draws)
         parts = [(kind, [str(name) for name in rest if name is not None]) for kind, *rest in named]
         columns = [f"{kind}[{','.join(names)}]" if names else kind for kind, names in parts]
         return pd.DataFrame(np.column_stack(list(named.values())), self._rows(), columns)
 
     def item_draws(self) -> pd.DataFrame:
         """Draws of each item's residual difficulty."""
-        if not self.specification.item_residuals:
-            raise DataError("This fit has no item residuals; fit it with item_residuals=True.")
-        items = labels(self.specification.design.items).rename("item")
+        if not self._specification.item_residuals:
+            raise DataError(
+                f"This fit has no item residuals; fit it with {option('item_residuals', True)}."
+            )
+        items = labels(self._specification.design.items).rename("item")
         return pd.DataFrame(self._draws[RESIDUAL], self._rows(), items)
 
     def person_draws(self) -> pd.DataFrame:
         """Draws of the rows of `persons()`, in columns (person, parameter, component)."""
-        design = self.specification.design
+        design = self._specification.design
         require_memory(8 * self._draws.persons.size, "person_draws()", "persons() summarises them.")
-        values = persons.person_draws(self.specification, self._draws, slice(None))
-        keys = persons.person_keys(self.specification, design.people[design.kept])
+        values = persons.person_draws(self._specification, self._draws, slice(None))
+        keys = persons.person_keys(self._specification, design.people[design.kept])
         columns = pd.MultiIndex.from_frame(keys)
         return pd.DataFrame(values.reshape(len(values), -1), self._rows(), columns, copy=False)
 
@@ -165,11 +159,11 @@ class LearningFit(Result):
             raise DataError(
                 "An item's prediction is integrated, and has no draws; see pointwise()."
             )
-        draws, model = self._draws, self.specification.model()
+        draws, model = self._draws, self._specification.model()
         units, n_draws = self._units(choice("unit", unit, criteria.UNITS)), len(draws.chain)
         require_memory(8 * n_draws * len(units), "log_lik()", "waic() and loo() need far less.")
         if unit == "person":
-            values = person_log_lik(model, draws, self.plan.sampler.seed)[0]
+            values = person_log_lik(model, draws, self._plan.sampler.seed)[0]
         else:
             values = np.empty((n_draws, len(units)))
 
@@ -185,11 +179,11 @@ class LearningFit(Result):
     def to_arviz(self, *, log_lik: bool = False) -> Any:
         """The draws as ArviZ's DataTree; `log_lik=True` adds each response's log-likelihood."""
         pointwise = self.log_lik().to_numpy() if flag("log_lik", log_lik) else None
-        return inference_data(self.specification, self._draws, pointwise, self._units("response"))
+        return inference_data(self._specification, self._draws, pointwise, self._units("response"))
 
     @property
     def _draws(self) -> Draws:
-        return self.posterior.draws
+        return self._posterior.draws
 
     def _rows(self) -> pd.MultiIndex:
         chain = self._draws.chain
@@ -202,57 +196,58 @@ class LearningFit(Result):
         marked.insert(0, "model", self.model)
         return marked
 
-    def _items(self, rasch: pd.DataFrame) -> pd.DataFrame:
-        return self._marked(difficulty.items(self.specification, self._draws, rasch))
-
     def _check(self) -> PredictiveCheck:
-        arguments = (self.specification.model(), self._draws, self.plan.sampler.seed)
+        arguments = (self._specification.model(), self._draws, self._plan.sampler.seed)
         return self._once("check", lambda: predictive_check(*arguments))
 
     def _units(self, unit: str) -> pd.DataFrame:
-        design = self.specification.design
+        design = self._specification.design
         people = design.people.to_flat_index()[design.kept]
         if unit == "person":
             return pd.DataFrame({"person": people, "item": labels([None] * len(people))})
         if unit == "item":
             items = labels(design.items, design.seen.any(axis=0))
             return pd.DataFrame({"person": labels([None] * len(items)), "item": items})
-        person, item = np.nonzero(self.specification.model().answered)
+        person, item = np.nonzero(self._specification.model().answered)
         return pd.DataFrame({"person": people[person], "item": labels(design.items, item)})
 
-    def _pointwise(self, unit: str, with_loo: bool) -> pd.DataFrame:
-        choice("unit", unit, criteria.UNITS)
-        with_loo = with_loo or (unit, True) in self._computed
-        arguments = (
-            self.specification.model(),
-            self._draws,
-            unit,
-            with_loo,
-            self.plan.sampler.seed,
-        )
-        return self._once((unit, with_loo), lambda: criteria.pointwise_criteria(*arguments))
-
     def _criteria(self, unit: str, names: list[str]) -> pd.DataFrame:
-        totals = criteria.totals(self._pointwise(unit, "elpd_loo" in names), names)
+        totals = criteria.totals(pointwise_of(self, unit, "elpd_loo" in names), names)
         warn(criteria_notes(self.model, totals))
         return self._marked(pd.DataFrame([{"unit": unit, **totals}]))
 
-    def _correlations(self, measures: Measures) -> tuple[pd.DataFrame, tuple[str, ...]]:
-        table, notes = correlations(self.specification, self._draws, measures, self.plan)
-        return self._marked(table), notes
-
     def _title(self) -> str:
-        design = self.specification.design
+        design = self._specification.design
         return (
             f"{self.model}{'' if self.converged else ' (NOT CONVERGED)'}: {design.size}, "
             f"{len(self._draws.chain)} draws"
         )
 
     def _sections(self) -> Iterable[Section]:
-        if self.specification.has_practice:
+        if self._specification.has_practice:
             yield order_sentence(self.order())
             yield practice_section(self.practice_effects())
         yield "Parameters", brief_parameters(self.summary()).drop(columns="model")
+
+
+def specification_of(fit: LearningFit) -> Specification:
+    return fit._specification
+
+
+def items_beside(fit: LearningFit, rasch: pd.DataFrame) -> pd.DataFrame:
+    return fit._marked(difficulty.items(fit._specification, fit._draws, rasch))
+
+
+def pointwise_of(fit: LearningFit, unit: str, with_loo: bool = True) -> pd.DataFrame:
+    choice("unit", unit, criteria.UNITS)
+    with_loo = with_loo or (unit, True) in fit._computed
+    arguments = (fit._specification.model(), fit._draws, unit, with_loo, fit._plan.sampler.seed)
+    return fit._once((unit, with_loo), lambda: criteria.pointwise_criteria(*arguments))
+
+
+def correlations_of(fit: LearningFit, measures: Measures) -> tuple[pd.DataFrame, tuple[str, ...]]:
+    table, notes = correlations(fit._specification, fit._draws, measures, fit._plan)
+    return fit._marked(table), notes
 
 
 def criteria_notes(name: object, totals: Any) -> list[str]:

@@ -1,56 +1,43 @@
 """`fit_learning`."""
 
 import functools
-from collections.abc import Hashable, Mapping
 from typing import Any
 
-from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import choice, public
+from pyirt_bridge.core.errors import warn, wrong
+from pyirt_bridge.core.options import choice, flagged, option_group, takes
 from pyirt_bridge.core.result import Record
 from pyirt_bridge.engines.versions import versions
-from pyirt_bridge.learning.fit import LearningFit, warn
-from pyirt_bridge.learning.model.design import build_design
+from pyirt_bridge.learning.fit import LearningFit
+from pyirt_bridge.learning.model.design import DesignOptions, build_design
 from pyirt_bridge.learning.model.practice import Curve, practice_curve
 from pyirt_bridge.learning.model.specification import (
     MODELS,
     WITH_PRACTICE,
-    Options,
+    ModelOptions,
     Specification,
     require_priors_apply,
     specify,
 )
-from pyirt_bridge.learning.sampling.chains import Plan, plan, sample
+from pyirt_bridge.learning.sampling.chains import Plan, SamplerOptions, sample
 from pyirt_bridge.learning.sampling.parameters import parameter_draws
 
 
-@public
-def fit_learning(
-    data: Any,
-    weights: Any,
-    *,
-    model: str = "OSLM",
-    random: Any = None,
-    as_published: bool = False,
-    intercept: bool | None = None,
-    item_residuals: bool | None = None,
-    ability_sd: float | str | None = None,
-    practice: str | Curve = "linear",
-    exponent: float | None = None,
-    interactions: Any = None,
-    priors: Mapping[str, float] | None = None,
-    items: Any = None,
-    order: Any = None,
-    form: Hashable | None = None,
-    missing: Any = None,
-    not_presented: Any = None,
-    chains: int | None = None,
-    iter_warmup: int | None = None,
-    iter_sampling: int | None = None,
-    thin: int | None = None,
-    adapt_delta: float | None = None,
-    max_treedepth: int | None = None,
-    seed: int | None = None,
-) -> LearningFit:
+@option_group
+class LearningOptions(SamplerOptions, ModelOptions, DesignOptions):
+    """Those that a fit and a study share."""
+
+    random: Any = None
+    practice: str | Curve = "linear"
+    exponent: float | None = flagged(None, "The exponent of --practice power.", "X")
+
+
+@option_group
+class _Options(LearningOptions):
+    model: str = "OSLM"
+
+
+@takes(_Options)
+def fit_learning(options: _Options) -> LearningFit:
     """Fit the LLTM, RWLLTM, OSLM or RWOSLM to binary responses with Stan.
 
     `weights` has a row per item and a column per component. `random` names the components whose
@@ -65,23 +52,10 @@ def fit_learning(
     With no sampler option set, a fit that falls short of convergence is sampled again, for up to
     four times as long. docs/learning.md has the details.
     """
-    kind = choice("model", model, MODELS)
-    options = Options.of(as_published, intercept, item_residuals, ability_sd, priors)
-    sampling = plan(seed, chains, iter_warmup, iter_sampling, thin, adapt_delta, max_treedepth)
-    curve, curve_settings = curve_for([kind], practice, exponent)
-    design = build_design(
-        data,
-        weights,
-        curve=curve,
-        needs_order=curve is not None,
-        items=items,
-        order=order,
-        form=form,
-        missing=missing,
-        not_presented=not_presented,
-        interactions=interactions,
-    )
-    specification = specify(design, kind, random, options)
+    kind, sampling = choice("model", options.model, MODELS), options.plan()
+    curve, curve_settings = curve_for([kind], options.practice, options.exponent)
+    design = build_design(options, curve, needs_order=curve is not None)
+    specification = specify(design, kind, options.random, options)
     require_priors_apply(options, [specification])
     return fit_specified(specification, sampling, curve_settings)
 
@@ -95,7 +69,7 @@ def curve_for(
         name = practice if isinstance(practice, str) else "the caller's function"
         return curve, {"practice": name, "exponent": exponent}
     if practice != "linear":
-        raise DataError(f"practice= applies only to the OSLM and RWOSLM, not to the {kinds[0]}.")
+        raise wrong("practice", f"applies only to the OSLM and RWOSLM, not to the {kinds[0]}.")
     return None, {}
 
 
@@ -127,5 +101,5 @@ def fit_specified(
         notes=(*notes, *specification.notes, *specification.design.notes),
     )
     return LearningFit(
-        record=record, specification=specification, plan=sampling, posterior=posterior
+        record=record, _specification=specification, _plan=sampling, _posterior=posterior
     )

@@ -35,3 +35,8 @@ def _named_draws(fields: dict[str, Any]) -> dict[str, Any]:
         "posterior": replace(posterior, draws=draws),
         "record": replace(record, settings=papers_settings(record.settings)),
     }
+
+
+@migration("learning.LearningFit", to_format=4)
+def _private_parts(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name if name == "record" else f"_{name}": part for name, part in fields.items()}

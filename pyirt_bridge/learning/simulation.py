@@ -5,21 +5,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyirt_bridge.core.arrays import Floats
-from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import (
-    between,
-    choice,
-    flag,
-    listing,
-    positions,
-    public,
-    whole_number,
-)
+from pyirt_bridge.core.arrays import Floats, logistic
+from pyirt_bridge.core.errors import DataError, listing
+from pyirt_bridge.core.options import between, choice, flag, positions, public, whole_number
 from pyirt_bridge.data import sequences
 from pyirt_bridge.data.responses import as_frame
 from pyirt_bridge.learning.fitting import curve_for
-from pyirt_bridge.learning.model.numerics import logistic
 from pyirt_bridge.learning.model.practice import Curve, apply_curve, practice_so_far
 from pyirt_bridge.learning.model.specification import PRIORS
 from pyirt_bridge.learning.model.terms import Predictor, make_terms

@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from pyirt_bridge.core.errors import DataError
+from pyirt_bridge.core.errors import DataError, wrong
 from pyirt_bridge.core.options import public
 from pyirt_bridge.irt.comparison import compare_irt
-from pyirt_bridge.irt.fit import IrtFit
+from pyirt_bridge.irt.fit import IrtFit, solution_of
 from pyirt_bridge.learning.comparison import compare_learning
 from pyirt_bridge.learning.fit import LearningFit
 
@@ -28,5 +28,5 @@ def compare(fits: Mapping[str, Any], *, unit: str | None = None) -> pd.DataFrame
     if not all(isinstance(fit, IrtFit) for fit in fits.values()):
         raise DataError("compare() takes results of fit_irt() or of fit_learning(), of one kind.")
     if unit is not None:
-        raise DataError("unit= applies only to learning fits; leave it out.")
-    return compare_irt({name: fit._solution for name, fit in fits.items()})
+        raise wrong("unit", "applies only to learning fits; leave it out.")
+    return compare_irt({name: solution_of(fit) for name, fit in fits.items()})

@@ -1,15 +1,15 @@
 """The study of Lozano, Embretson and Revuelta (2025): several learning models, side by side."""
 
 import os
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import pandas as pd
 
-from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import choice, positions, public
+from pyirt_bridge.core.errors import DataError, option, warn, wrong
+from pyirt_bridge.core.options import choice, flagged, option_group, positions, takes
 from pyirt_bridge.core.result import Record, Section, Study
 from pyirt_bridge.core.storage import migration, stored
 from pyirt_bridge.engines.resume import resumable
@@ -19,30 +19,32 @@ from pyirt_bridge.learning.comparison import compare_learning, comparison_notes,
 from pyirt_bridge.learning.fit import (
     LearningFit,
     brief_parameters,
+    correlations_of,
+    items_beside,
     order_sentence,
+    pointwise_of,
     practice_section,
-    warn,
+    specification_of,
 )
-from pyirt_bridge.learning.fitting import curve_for, fit_specified
+from pyirt_bridge.learning.fitting import LearningOptions, curve_for, fit_specified
 from pyirt_bridge.learning.migrations import papers_settings
 from pyirt_bridge.learning.model.design import Design, build_design
-from pyirt_bridge.learning.model.practice import Curve
 from pyirt_bridge.learning.model.specification import (
     CONSTRAINED,
     MODELS,
-    Options,
     Specification,
     is_distinct,
     require_priors_apply,
     specify,
 )
-from pyirt_bridge.learning.sampling.chains import Plan, plan, program, random_seed
+from pyirt_bridge.learning.sampling.chains import Plan, program, random_seed
 from pyirt_bridge.learning.tables import differences, difficulty, practice_effects
 from pyirt_bridge.learning.tables import measures as external
 from pyirt_bridge.learning.tables.criteria import UNITS
 from pyirt_bridge.learning.tables.explained import explained, rasch_difficulties
 
 _FIFTH = f"RWOSLM{CONSTRAINED}"
+_UNIT = "What WAIC and LOO leave out [default: item; response without item residuals]."
 type _Analysis = tuple[LearningFit, dict[str, pd.DataFrame], tuple[str, ...]]
 
 
@@ -56,45 +58,8 @@ class LearningStudy(Study):
     def fits(self) -> dict[str, LearningFit]:
         return dict(self._fits)
 
-    @property
-    def _ranked(self) -> list[LearningFit]:
-        """From the best by LOO to the worst, with those that converged first."""
-        ranked = self._tables["comparison"].sort_values(["converged", "elpd_loo"])
-        return [self._fits[name] for name in ranked["model"][::-1]]
-
-    @property
-    def _best(self) -> str:
-        return self._ranked[0].model
-
-    @property
-    def _practised(self) -> LearningFit | None:
-        """The best model with practice, on which conclusions about practice rest."""
-        return next((fit for fit in self._ranked if fit.specification.has_practice), None)
-
-    def _explanation(self) -> str:
-        """R², the residual SD and the test of position."""
-        components, position = self._tables["explained"].to_dict("records")
-        text = f"The components explain R² = {components['r_squared']:.2f} of item difficulty"
-        if not self._ranked[0].specification.design.one_order:
-            text += ". Orders differ, so a test of the items' mean positions would say little."
-        elif pd.isna(position["p_value"]):
-            text += "; what position adds cannot be tested on these items."
-        else:
-            p = "< 0.001" if position["p_value"] < 0.001 else f"= {position['p_value']:.3f}"
-            text += (
-                f", and {position['r_squared']:.2f} with position (test of position: F(1, "
-                f"{position['df_residual']:.0f}) = {position['statistic']:.2f}, p {p})."
-            )
-        summary = (self._practised or self._ranked[0]).summary()
-        for row in summary[summary["parameter"] == "residual_sd"].to_dict("records"):
-            text += (
-                f" What the {row['model']} leaves unexplained has an SD of τ = {row['mean']:.2f} "
-                f"logits (95% interval {row['conf_low']:.2f} to {row['conf_high']:.2f})."
-            )
-        return text
-
     def _title(self) -> str:
-        design = next(iter(self._fits.values())).specification.design
+        design = specification_of(next(iter(self._fits.values()))).design
         return f"Learning study: {design.size}"
 
     def _sections(self) -> Iterable[Section]:
@@ -102,12 +67,12 @@ class LearningStudy(Study):
         yield order_sentence(self._tables["order"])
         shown = ["model", "elpd_loo", "p_loo", "elpd_diff", "se_diff", "p_post", "converged"]
         yield f"Comparison, leaving out one {comparison['unit'].iloc[0]}", comparison[shown]
-        yield self._explanation()
-        if self._practised:
-            yield practice_section(self._practised.practice_effects())
+        yield explanation(self)
+        if practised := best_with_practice(self):
+            yield practice_section(practised.practice_effects())
         if len(tests := self._tables["individual_differences"]):
             yield "Do people differ in their practice effects?", tests.drop(columns="df")
-        best = self._best
+        best = ranked(self)[0].model
         parameters = brief_parameters(self._fits[best].summary()).drop(columns="model")
         standing = "the best by LOO" + ("" if comparison["converged"].all() else " that converged")
         yield f"{best}, {standing if self._fits[best].converged else 'NOT CONVERGED'}", parameters
@@ -115,6 +80,40 @@ class LearningStudy(Study):
             shown = ["parameter", "component", "measure", "r", "estimate", "conf_low", "conf_high"]
             heading = "External measures (r: of the EAPs; estimate: within the model, to rely on)"
             yield heading, correlations[[*shown, "converged"]].fillna({"component": ""})
+
+
+def ranked(study: LearningStudy) -> list[LearningFit]:
+    """From the best by LOO to the worst, with those that converged first."""
+    order = study._tables["comparison"].sort_values(["converged", "elpd_loo"])
+    return [study._fits[name] for name in order["model"][::-1]]
+
+
+def best_with_practice(study: LearningStudy) -> LearningFit | None:
+    """Conclusions about practice rest on it."""
+    return next((fit for fit in ranked(study) if specification_of(fit).has_practice), None)
+
+
+def explanation(study: LearningStudy) -> str:
+    """R², the residual SD and the test of position."""
+    components, position = study._tables["explained"].to_dict("records")
+    text = f"The components explain R² = {components['r_squared']:.2f} of item difficulty"
+    if not specification_of(ranked(study)[0]).design.one_order:
+        text += ". Orders differ, so a test of the items' mean positions would say little."
+    elif pd.isna(position["p_value"]):
+        text += "; what position adds cannot be tested on these items."
+    else:
+        p = "< 0.001" if position["p_value"] < 0.001 else f"= {position['p_value']:.3f}"
+        text += (
+            f", and {position['r_squared']:.2f} with position (test of position: F(1, "
+            f"{position['df_residual']:.0f}) = {position['statistic']:.2f}, p {p})."
+        )
+    summary = (best_with_practice(study) or ranked(study)[0]).summary()
+    for row in summary[summary["parameter"] == "residual_sd"].to_dict("records"):
+        text += (
+            f" What the {row['model']} leaves unexplained has an SD of τ = {row['mean']:.2f} "
+            f"logits (95% interval {row['conf_low']:.2f} to {row['conf_high']:.2f})."
+        )
+    return text
 
 
 @migration("studies.LearningStudy", to_format=2)
@@ -130,37 +129,16 @@ def _with_new_tables(fields: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-@public
-def learning_study(
-    data: Any,
-    weights: Any,
-    *,
-    models: Any = None,
-    random: Any = None,
-    measures: Any = None,
-    unit: str | None = None,
-    as_published: bool = False,
-    intercept: bool | None = None,
-    item_residuals: bool | None = None,
-    ability_sd: float | str | None = None,
-    practice: str | Curve = "linear",
-    exponent: float | None = None,
-    interactions: Any = None,
-    priors: Mapping[str, float] | None = None,
-    items: Any = None,
-    order: Any = None,
-    form: Hashable | None = None,
-    missing: Any = None,
-    not_presented: Any = None,
-    seed: int | None = None,
-    checkpoint: str | os.PathLike[str] | None = None,
-    chains: int | None = None,
-    iter_warmup: int | None = None,
-    iter_sampling: int | None = None,
-    thin: int | None = None,
-    adapt_delta: float | None = None,
-    max_treedepth: int | None = None,
-) -> LearningStudy:
+@option_group
+class StudyOptions(LearningOptions):
+    models: Any = None
+    measures: Any = None
+    unit: str | None = flagged(None, _UNIT, "item|response|person")
+    checkpoint: str | os.PathLike[str] | None = None
+
+
+@takes(StudyOptions)
+def learning_study(options: StudyOptions) -> LearningStudy:
     """Fit and compare the LLTM, RWLLTM, OSLM and RWOSLM, or the `models` named.
 
     `random` adds "RWOSLM_const", in which only those components' practice effects vary.
@@ -168,21 +146,18 @@ def learning_study(
     leave out: an "item" (the default with item residuals), a "response" or a "person". The other
     options are those of `fit_learning`.
     """
-    options = Options.of(as_published, intercept, item_residuals, ability_sd, priors)
-    names = _model_names(models, random)
-    sampling = plan(seed, chains, iter_warmup, iter_sampling, thin, adapt_delta, max_treedepth)
-    curve, curve_settings = curve_for([_kind(name) for name in names], practice, exponent)
-    layout = {"items": items, "order": order, "form": form, "interactions": interactions}
-    codes = {"missing": missing, "not_presented": not_presented}
-    design = build_design(data, weights, curve=curve, needs_order=True, **layout, **codes)
-    if models is None:
+    names, sampling = _model_names(options.models, options.random), options.plan()
+    curve, curve_settings = curve_for(list(map(_kind, names)), options.practice, options.exponent)
+    design = build_design(options, curve, needs_order=True)
+    measures, unit = options.measures, options.unit
+    if options.models is None:
         names = [name for name in names if is_distinct(design, _kind(name), options)]
-    specifications = _specify(design, names, random, options)
+    specifications = _specify(design, names, options)
     unit = default_unit(specifications) if unit is None else choice("unit", unit, UNITS)
     matched = None if measures is None else external.match_measures(measures, design)
 
-    with resumable(checkpoint):
-        if seed is None:  # drawn in a task, so that a resumed study has the same one
+    with resumable(options.checkpoint):
+        if options.seed is None:  # drawn in a task, so that a resumed study has the same one
             [seed] = run([Task(random_seed, {})], label="Seed")
             sampling = replace(sampling, sampler=replace(sampling.sampler, seed=seed))
         _compile(specifications)
@@ -196,7 +171,9 @@ def learning_study(
         rasch = rasch_difficulties(design)
         tables |= {"explained": explained(design, rasch), "order": design.order()}
         tables |= _practice_table(fits.values())
-        tables["items"] = pd.concat([fit._items(rasch) for fit in fits.values()], ignore_index=True)
+        tables["items"] = pd.concat(
+            [items_beside(fit, rasch) for fit in fits.values()], ignore_index=True
+        )
         tables["individual_differences"], untested = (
             differences.individual_differences(design)
             if curve
@@ -210,7 +187,7 @@ def learning_study(
     record = Record(
         settings={
             "unit": unit,
-            "as_published": options.as_published,
+            "as_published": bool(options.as_published),
             "measures": list(matched.names if matched else ()),
             "models": settings,
         },
@@ -229,22 +206,23 @@ def _model_names(models: Any, random: Any) -> list[str]:
     known = [*MODELS, _FIFTH]
     names = [known[k] for k in positions("model", MODELS if models is None else models, known)]
     if random is None and _FIFTH in names:
-        raise DataError(f"{_FIFTH} needs random=, the components whose practice effect varies.")
+        raise DataError(
+            f"{_FIFTH} needs {option('random')}, the components whose practice effect varies."
+        )
     if random is not None and _FIFTH not in names:
         names.append(_FIFTH)
     if not names:
-        raise DataError("models= is empty; name at least one model.")
+        raise wrong("models", "is empty; name at least one model.")
     return names
 
 
-def _specify(
-    design: Design, names: list[str], random: Any, options: Options
-) -> list[Specification]:
+def _specify(design: Design, names: list[str], options: StudyOptions) -> list[Specification]:
     found = [
-        specify(design, _kind(name), random if name == _FIFTH else None, options) for name in names
+        specify(design, _kind(name), options.random if name == _FIFTH else None, options)
+        for name in names
     ]
     if [one.name for one in found] != names:
-        raise DataError("random= names every component, which is the RWOSLM itself; leave it out.")
+        raise wrong("random", "names every component, which is the RWOSLM itself; leave it out.")
     require_priors_apply(options, found)
     return found
 
@@ -267,9 +245,9 @@ def _analyse(
     fit = fit_specified(specification, sampling, curve_settings)
     correlations, notes = pd.DataFrame(columns=["model", *external.COLUMNS]), tuple[str, ...]()
     if measures:
-        correlations, notes = fit._correlations(measures)
+        correlations, notes = correlations_of(fit, measures)
         warn(notes[:1] if not correlations["converged"].all() else ())
-    fit._pointwise(unit, with_loo=True)  # now, while other models are still sampling
+    pointwise_of(fit, unit)  # now, while other models are still sampling
     tables = {
         "comparison": fit.ppc(),
         "parameters": fit.summary(),
@@ -284,7 +262,7 @@ def _analyse(
 
 
 def _practice_table(fits: Iterable[LearningFit]) -> dict[str, pd.DataFrame]:
-    found = [fit.practice_effects() for fit in fits if fit.specification.has_practice]
+    found = [fit.practice_effects() for fit in fits if specification_of(fit).has_practice]
     none = pd.DataFrame(columns=["model", *practice_effects.COLUMNS, "converged"])
     return {"practice_effects": pd.concat(found or [none], ignore_index=True)}
 

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from pyirt_bridge.core.arrays import Bools
-from pyirt_bridge.core.options import listing, unknown
+from pyirt_bridge.core.errors import listing
+from pyirt_bridge.core.options import unknown
 from pyirt_bridge.validation import sampling_error
 from pyirt_bridge.validation.cells import Cell
 from pyirt_bridge.validation.headers import Target, companion, label_columns

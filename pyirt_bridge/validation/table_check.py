@@ -9,8 +9,8 @@ from typing import Any
 
 import pandas as pd
 
-from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import between, choice, listing, public
+from pyirt_bridge.core.errors import DataError, listing
+from pyirt_bridge.core.options import between, choice, public
 from pyirt_bridge.core.result import Record, Result, Section
 from pyirt_bridge.core.storage import stored
 from pyirt_bridge.validation.cells import Cell

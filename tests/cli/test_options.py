@@ -1,16 +1,25 @@
 """What the flags pass to the studies, and how mistakes come back. No R or Stan runs here."""
 
+import ast
 import inspect
+import pickle
+import re
 import sys
 from importlib import metadata
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+import typer
 
 import pyirt_bridge as pb
-from pyirt_bridge.cli.wording import reword
+from pyirt_bridge.cli import app
+from pyirt_bridge.cli.flags import in_flags
+from pyirt_bridge.core.errors import option
 from pyirt_bridge.data.remarks import reading_notes
+from pyirt_bridge.engines.tasks import Task, run
+from pyirt_bridge.engines.tools import PACKAGE
+from tests.support.simulated import binary
 
 FILES = {
     "s.csv": "Pupil,sex,school,age,note,q1,q2,q3\n007,1,01,9,late,1,9,\n010,2,02,8,,0,1,1\n",
@@ -53,9 +62,9 @@ def test_every_option_of_a_study_has_a_documented_flag(command, name):
     code, help = command(f"{name} --help")
     manual = (Path(__file__).parents[2] / "docs" / "command-line.md").read_text()
     assert code == 0
-    for option in list(inspect.signature(getattr(pb, f"{name}_study")).parameters)[1:]:
-        assert f"--{option.replace('_', '-')} " in help
-        assert f"`--{option.replace('_', '-')}" in manual
+    for one in list(inspect.signature(getattr(pb, f"{name}_study")).parameters)[1:]:
+        assert f"--{one.replace('_', '-')} " in help
+        assert f"`--{one.replace('_', '-')}" in manual
 
 
 def test_version(command):
@@ -113,7 +122,7 @@ def test_a_sequence_reaches_the_study_and_is_no_item(passed, tmp_path):
     assert found["data"]["item_sequence"].tolist() == ['["q2", "q1"]', '["q1", "q2"]']
     assert (found["items"], reading_notes(found["data"])) == (["q1", "q2"], ())
     assert found["ability_sd"] is None
-    assert "item_residuals" not in found
+    assert found["item_residuals"] is None
 
 
 def test_learning_options(passed):
@@ -164,9 +173,34 @@ def test_a_mistake_is_one_message_in_flags(command, line, message):
     assert message in command(line)[0]
 
 
-def test_rewording_leaves_labels_and_other_names_alone():
-    context = SimpleNamespace(params={"missing": None, "items": None})
-    message = "The data's 'items=3' holds it: pass missing=['no answer', 9], items= or other=1."
-    assert reword(message, context) == (
-        "The data's 'items=3' holds it: pass --missing 'no answer,9', --items or other=1."
-    )
+def test_messages_name_flags_and_leave_labels_and_other_names_alone(command, tmp_path):
+    (tmp_path / "odd.csv").write_text("sex,q1,items=3\nF,0,1\nM,1,no answer\nF,1,0\nM,0,1\n")
+    message = command("invariance odd.csv --out out --group sex --items 'q1,items=3'")[0]
+    assert "'items=3'" in message
+    assert "pass --missing 'no answer'." in message
+    with in_flags(SimpleNamespace(params={"missing": None})):
+        assert [option("missing", ["a b", 9]), option("other", 1)] == [
+            "--missing 'a b,9'",
+            "other=1",
+        ]
+        assert run([Task(option, {"name": "missing"})], label="In a worker") == ["--missing"]
+    assert run([Task(option, {"name": "missing"})], label="In a worker") == ["missing="]
+
+
+def test_an_error_carries_the_name_of_its_option():
+    with pytest.raises(pb.DataError, match="tolerance= must") as caught:
+        pb.fit_irt(binary(), group="group", tolerance=2)
+    assert pickle.loads(pickle.dumps(caught.value)).option == "tolerance"
+
+
+def test_no_message_that_a_command_can_reach_spells_an_option_itself():
+    flags = {one.name for c in typer.main.get_command(app).commands.values() for one in c.params}
+    spelt = []
+    for path in PACKAGE.rglob("*.py"):
+        if {"output", "validation", "simulation"} & {path.stem, *path.relative_to(PACKAGE).parts}:
+            continue
+        nodes = list(ast.walk(ast.parse(path.read_text())))
+        docstrings = [node.value for node in nodes if isinstance(node, ast.Expr)]
+        texts = [str(n.value) for n in nodes if isinstance(n, ast.Constant) and n not in docstrings]
+        spelt += [(path.name, text) for text in texts if flags & set(re.findall(r"(\w+)=", text))]
+    assert spelt == []

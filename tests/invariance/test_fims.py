@@ -1,8 +1,10 @@
-"""The study on real data. Expected values are from a plain mirt 1.46.1 script."""
+"""The study on real data. Expected values are from a plain mirt script."""
 
+import numpy as np
 import pytest
 
 import pyirt_bridge as pb
+from tests.support.plain_r import assert_same, plain_r
 
 
 @pytest.fixture(scope="module")
@@ -20,24 +22,19 @@ def fast(fims):
     return pb.invariance_study(fims, group="sex", reference=1, by="country", fast=True)
 
 
-def numbers(column, status):
-    return {int(item.removeprefix("M1PTI")) for item in column.index[column == status]}
-
-
-def test_anchors_and_flags(study):
-    flags = study.flag_map()
-    assert numbers(flags["Australia"], "anchor") == {11, 23, 17, 12, 14}
-    assert numbers(flags["Australia"], "flagged") == {1, 2, 7, 19, 22}
-    assert numbers(flags["Japan"], "flagged") == {18}
-    assert flags["n_flagged"].sum() == 6
-
-
-def test_partial_model(study):
-    fit = study.fit(cohort="Australia")
-    assert fit.fit_stats()["log_lik"].item() == pytest.approx(-30360.105, abs=1e-3)
-    assert fit.groups().loc[1, ["mean", "variance"]].tolist() == pytest.approx(
-        [0.187, 0.824], abs=1e-3
-    )
+@pytest.mark.parametrize("country", ["Australia", "Japan"])
+def test_anchors_flags_and_the_partial_model(fims, study, country):
+    script = """
+        source(file.path(root, "benchmarks", "baselines", "plain_study.R"))
+        plain_study(data[startsWith(names(data), "M1")], factor(data$sex))
+    """
+    r = plain_r(script, data=fims[fims["country"] == country])
+    status, fit = study.flag_map()[country], study.fit(cohort=country)
+    assert set(status.index[status == "anchor"]) == set(r["anchors"])
+    assert list(status.index[status == "flagged"]) == np.atleast_1d(r["flagged"]).tolist() != []
+    assert_same(fit.fit_stats()["log_lik"], r["models"]["partial"]["fit"][0]["logLik"])
+    groups = [group["GroupPars"][0] for group in r["coefficients"]["partial"]]
+    assert_same(fit.groups()[["mean", "variance"]], groups)
 
 
 def test_fast_differs_by_stopping_error_alone(study, fast):

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import pyirt_bridge as pb
-from pyirt_bridge.studies.invariance.tables import COLUMNS
+from pyirt_bridge.studies.invariance.declaration import COLUMNS
 from tests.support.plain_r import assert_same, plain_r
 from tests.support.simulated import GUESSING_PRIOR, ITEMS, MIXED_TYPES, NAMES, binary, mixed
 

@@ -36,12 +36,10 @@ def test_slopes_and_intercepts(both):
     fit, r = both
     items = fit.items()
     assert_same(items[["estimate", "conf_low", "conf_high"]], r["intervals"])
-    # mirt prints the error of guessing on the logit scale; the difficulty form has the other.
-    usual = items["parameter"] != "guessing"
-    assert_same(items["std_error"][usual], np.array(r["errors"], dtype=float)[usual])
-    assert_same(
-        fit.items(form="difficulty")["std_error"][~usual].sum(), items["std_error"][~usual].sum()
-    )
+    # mirt prints the error of guessing on the logit scale; its difficulty form has the other.
+    errors, classical = (np.array(r[name], dtype=float) for name in ("errors", "classical"))
+    guessing = items["parameter"] == "guessing"
+    assert_same(items["std_error"], np.where(guessing, classical[:, 1], errors))
 
 
 def test_discriminations_and_difficulties(both):
@@ -65,7 +63,10 @@ def test_m2(both):
     table = fit.m2()
     first = table[["m2", "df", "p_value", "rmsea", "rmsea_low", "rmsea_high"]].iloc[0]
     assert_same([*first, *table["srmsr"]], r["m2"])
-    assert_same(table["rmsea_adjusted"], table["rmsea"] * np.sqrt(len(table)))
+    # Steiger's RMSEA for several groups, from mirt's M2: each group has its share of the people.
+    (m2, df), n = r["m2"][:2], fit.groups()["n"]
+    expected = np.sqrt(max(m2 / df - 1, 0) / ((n.sum() - 1) / len(n)))
+    assert_same(table["rmsea_adjusted"], [expected] * len(n))
 
 
 @pytest.mark.parametrize("method", ["EAP", "MAP", "WLE", "ML"])

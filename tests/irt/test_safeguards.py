@@ -1,7 +1,5 @@
 """What mirt would do silently, and what happens instead."""
 
-import dataclasses
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,6 +9,7 @@ from hypothesis import strategies as st
 import pyirt_bridge as pb
 from pyirt_bridge.engines.versions import require_mirt
 from pyirt_bridge.irt.dif.item_tests import item_tests
+from pyirt_bridge.irt.model.parameters import ParameterTable
 from tests.support.plain_r import assert_same, plain_r
 from tests.support.simulated import ITEMS, NAMES, binary
 
@@ -121,18 +120,11 @@ def test_group_options_need_groups(option):
         pb.fit_irt(DATA[NAMES], **option)
 
 
-def test_a_constraint_that_mirt_did_not_apply_is_caught(fit):
-    # The fit claims q2 is free while mirt holds it equal, so constraining it changes nothing.
-    solution = fit._solution
-    wrong = dataclasses.replace(solution.model, equal=(0, *range(2, 8)))
+def test_a_constraint_that_mirt_did_not_apply_is_caught(fit, monkeypatch):
+    # Each refit's call then holds q2 equal, as the fit does.
+    monkeypatch.setattr(ParameterTable, "release", lambda table, rows: table)
     with pytest.raises(pb.RError, match="estimated 18 parameters where the model has 19"):
-        item_tests(
-            dataclasses.replace(solution, model=wrong),
-            [1],
-            alpha=0.05,
-            correction="none",
-            parameters="slope",
-        )
+        item_tests(fit._solution, [1], alpha=0.05, correction="none", parameters="slope")
 
 
 def test_releasing_an_item_really_frees_it():

@@ -7,6 +7,7 @@ import pytest
 
 import pyirt_bridge as pb
 from pyirt_bridge.irt.estimation.score_maximum import score_maxima
+from pyirt_bridge.irt.model.parameters import NO_ITEM
 from pyirt_bridge.irt.tables import scores
 from tests.support.plain_r import assert_same
 from tests.support.simulated import MIXED_TYPES, NAMES, binary, mixed
@@ -37,21 +38,31 @@ def test_a_fast_fit_starts_its_scores_where_mirt_would_end(fast_fit, method):
     usual = scores.estimate_scores(dataclasses.replace(solution, started_at_maximum=False), method)
     found = fast_fit.scores(method=method)
     assert found["converged"].all()
-    assert_same(found["estimate"], usual[:, 0], 1e-4)
-    assert_same(found["std_error"], usual[:, 1], 1e-3)
+    assert_same(found["estimate"], usual.estimate, 1e-4)
+    assert_same(found["std_error"], usual.std_error, 1e-3)
 
     sample = solution.model.sample
-    values = solution.parameters.query("group == 0")["value"].to_numpy()
+    values = solution.parameters[solution.parameters.group == 0]
     start = score_maxima(values, sample.scored[sample.rows(0)], method)
-    ended = usual[sample.rows(0), 0]
+    ended = usual.estimate[sample.rows(0), 0]
     assert_same(start, np.where(np.isfinite(ended), ended, np.nan), 1e-4)
     # mirt took the start: nearly all stay half a difference step below it.
     moved = (start - found["estimate"][sample.rows(0)]) / np.maximum(np.abs(start), 1)
     assert np.isclose(moved.dropna(), 5e-7, rtol=1e-6, atol=0).mean() > 0.9
 
 
-def test_mirt_chooses_between_two_maxima():
-    far_apart = np.array([2.0, 8, 2, -8, 0, 1])
+def two_items(fit, values):
+    table = fit._solution.parameters
+    return table[table.where(group=0, item=[0, 1, NO_ITEM])].start([*values, 0, 1])
+
+
+def test_steep_items_have_a_maximum_too(fast_fit):
+    start = score_maxima(two_items(fast_fit, [4, 0, 4, 0]), np.array([[1.0, 0]]), "WLE")
+    assert_same(start, [0])
+
+
+def test_mirt_chooses_between_two_maxima(fast_fit):
+    far_apart = two_items(fast_fit, [2, 8, 2, -8])
     start = score_maxima(far_apart, np.array([[1.0, 0], [1, 1]]), "WLE")
     assert np.isnan(start[0])
     assert start[1] > 4

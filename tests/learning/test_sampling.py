@@ -84,7 +84,9 @@ def test_diagnostics_count_what_stan_reports(form_data):
 
 def test_a_grid_that_is_too_coarse_is_refined(form_data, monkeypatch):
     model = specification_of(form_data, **FORMS).model()
-    sampler = sampling.plan(1, 1, 50, 50, None, None, None).sampler
+    sampler = (
+        sampling.SamplerOptions(seed=1, chains=1, iter_warmup=50, iter_sampling=50).plan().sampler
+    )
     steps = []
 
     def spy(program, data, *rest):
@@ -108,7 +110,9 @@ def test_divergences_count_on_the_draws_that_thinning_skips(form_data, monkeypat
         return sample_chain(program, data, inits, sampler, chain)
 
     monkeypatch.setattr(fixed_weights, "sample_chain", careless)
-    sampler = sampling.plan(1, 1, 100, 200, None, None, None).sampler
+    sampler = (
+        sampling.SamplerOptions(seed=1, chains=1, iter_warmup=100, iter_sampling=200).plan().sampler
+    )
     fixed_weights.run_chain(model, approximate(model), sampler, 1)
     every, thinned = outputs[1], outputs[4]
     np.testing.assert_array_equal(thinned["lp__"], every["lp__"][::4])
@@ -118,7 +122,7 @@ def test_divergences_count_on_the_draws_that_thinning_skips(form_data, monkeypat
 
 
 def test_stans_own_message_reaches_the_user():
-    sampler = sampling.plan(1, *[None] * 6).sampler
+    sampler = sampling.SamplerOptions(seed=1).plan().sampler
     with pytest.raises(pb.StanError, match="variable name=J"):
         sample_chain("fixed_weights", {}, {}, dataclasses.replace(sampler, chains=1), 1)
 

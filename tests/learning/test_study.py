@@ -10,6 +10,7 @@ from scipy import stats
 import pyirt_bridge as pb
 from pyirt_bridge.core import storage
 from pyirt_bridge.engines import processes
+from pyirt_bridge.studies.learning import best_with_practice
 from tests.learning.support import EFFECTS, ITEMS, SHORT, WEIGHTS, quietly, rscript
 
 N = 250
@@ -124,7 +125,7 @@ def test_the_summary_gives_r_squared_tau_and_the_test_of_position(study):
     text, explained = " ".join(repr(study).split()), study.tables["explained"]
     assert f"R² = {explained['r_squared'][0]:.2f}" in text
     assert f"F(1, 9) = {explained['statistic'][1]:.2f}" in text
-    assert f"τ = {study._practised.draws()['residual_sd'].mean():.2f}" in text
+    assert f"τ = {best_with_practice(study).draws()['residual_sd'].mean():.2f}" in text
     assert "leaving out one item" in text
 
 

@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 
 import pyirt_bridge as pb
-from pyirt_bridge.irt.model.item_types import our_name
 from tests.output.support import HOSTILE, rscript
 from tests.support.plain_r import assert_same, plain_r
 from tests.support.simulated import (
@@ -23,6 +22,9 @@ from tests.support.simulated import (
     mixed,
     one_way,
 )
+
+OUR_NAMES = {"a1": "slope", "d": "intercept", "g": "guessing"}
+OUR_NAMES |= {f"d{k}": f"intercept_{k}" for k in range(1, 10)}
 
 
 def run_exports(results, root):
@@ -109,7 +111,7 @@ def assert_same_estimates(items, groups, theirs, tolerance=1e-8):
         return
     rows = rows.rename(index={"logit(g)": "g"}, level="parameter").reset_index()
     rows = rows[rows["parameter"].str.fullmatch(r"a1|g|d[1-9]?")]
-    rows["parameter"] = rows["parameter"].map(our_name)
+    rows["parameter"] = rows["parameter"].replace(OUR_NAMES)
     both = items.merge(rows, on=["group", "item", "parameter"], suffixes=("", "_r"))
     assert len(both) == len(items)
     guessing = both["parameter"] == "guessing"

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from pyirt_bridge.core.errors import DataError, PyirtError
+from pyirt_bridge.core.errors import DataError, PyirtError, wrong
 from pyirt_bridge.data.formats.delimited import read_delimited
 from pyirt_bridge.data.formats.excel import read_excel
 from pyirt_bridge.data.formats.labelled import read_rds, read_spss, read_stata
@@ -33,9 +33,9 @@ def read_table(source: Any, sheet: str | None = None, encoding: str | None = Non
     """Read a file by its extension, or take a table that is already in memory."""
     path = Path(source).expanduser() if isinstance(source, str | os.PathLike) else None
     if sheet is not None and not (path and path.suffix.lower() in _WORKBOOKS):
-        raise DataError(f"sheet= applies only to a workbook, and {path or 'this table'} is none.")
+        raise wrong("sheet", f"applies only to a workbook, and {path or 'this table'} is none.")
     if encoding is not None and not (path and _is_text_file(path)):
-        raise DataError(f"encoding= applies only to text, and {path or 'this table'} is not.")
+        raise wrong("encoding", f"applies only to text, and {path or 'this table'} is not.")
     if path is None:
         return Table(as_frame(source), "The table", list(reading_notes(source)), is_file=False)
     if not path.is_file():

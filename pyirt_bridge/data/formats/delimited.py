@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from pyirt_bridge.core.errors import DataError
+from pyirt_bridge.core.errors import DataError, option
 from pyirt_bridge.data.formats.table import ROWS_SEARCHED, Table, from_grid, header_position
 
 _SEPARATORS = "\t;,| "  # in a tie the earlier wins: a comma may be a decimal mark
@@ -60,9 +60,11 @@ def _decode(path: Path, encoding: str | None) -> tuple[str, list[str]]:
     try:
         content = raw.decode(used).removeprefix("\ufeff")
     except (UnicodeError, LookupError) as error:
-        raise DataError(f"{path} is not in {used} ({error}). Give the right encoding=.") from error
+        raise DataError(
+            f"{path} is not in {used} ({error}). Give the right {option('encoding')}."
+        ) from error
     certain = encoding or used.lower().startswith(("ascii", "utf"))
-    note = f"{path.name} was read as {used}. If labels look wrong, give its encoding=."
+    note = f"{path.name} was read as {used}. If labels look wrong, give its {option('encoding')}."
     return content, [] if certain else [note]
 
 

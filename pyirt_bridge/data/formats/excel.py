@@ -4,8 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import listing
+from pyirt_bridge.core.errors import DataError, listing, option
 from pyirt_bridge.data.formats.table import ROWS_SEARCHED, Table, from_grid, header_position
 from pyirt_bridge.data.names import find
 
@@ -21,8 +20,8 @@ def read_excel(path: Path, sheet: str | None) -> Table:
     rivals = [one for one, size in zip(sheets, sizes, strict=True) if 2 * size >= max(sizes)]
     if len(rivals) > 1 and max(sizes):
         raise DataError(
-            f"{path.name} has tables on the sheets {listing(one.name for one in rivals)}. Name one "
-            "with sheet=."
+            f"{path.name} has tables on the sheets {listing(one.name for one in rivals)}. Name "
+            f"one with {option('sheet')}."
         )
     # An error such as #DIV/0! must not pass for an omitted answer.
     rows = [

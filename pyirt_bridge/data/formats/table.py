@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import listing
+from pyirt_bridge.core.errors import DataError, listing
 from pyirt_bridge.data.cells import Cell, Column, blanked, cell, text, typed
 
 ROWS_SEARCHED = 100

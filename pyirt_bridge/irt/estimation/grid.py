@@ -1,12 +1,13 @@
 """One group's fitted model on the quadrature grid, for the statistics that mirt does not give."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from pyirt_bridge.core.arrays import Floats, Ints
-from pyirt_bridge.irt.estimation.solving import Solution
-from pyirt_bridge.irt.model.item_types import response_function
+from pyirt_bridge.irt.estimation.solution import Solution
+from pyirt_bridge.irt.model.item_types import Curves
 from pyirt_bridge.irt.model.sample import distinct_patterns
 
 _STEP = 1e-6
@@ -14,19 +15,14 @@ _LEAST_PROBABILITY = 1e-30
 
 
 class GroupGrid:
-    """Arrays end in the nodes. Parameters follow `rows`: the items', then mean and variance."""
+    """Arrays end in the nodes, and their parameters follow `rows`."""
 
     def __init__(self, solution: Solution, group: int) -> None:
-        sample, controls = solution.model.sample, solution.model.controls
-        self.rows = solution.parameters[solution.parameters["group"] == group]
-        self.theta = np.linspace(*controls.theta_range, controls.nodes)
+        sample, own = solution.model.sample, solution.parameters.group == group
+        self.rows, self.unknown = solution.parameters[own], solution.parameters.unknown[own]
+        self.theta, self._types = solution.model.controls.theta, sample.types
         self.answers = sample.scored[sample.rows(group)] - sample.lowest
-        values, owner = self.rows["value"].to_numpy(), self.rows["item"].to_numpy()
-        self.places = [np.flatnonzero(owner == j) for j in range(len(sample.items))]
-        self._items = [
-            (item_type, values[place])
-            for item_type, place in zip(sample.item_types, self.places, strict=True)
-        ]
+        self.places = [np.flatnonzero(self.rows.item == j) for j in range(len(sample.items))]
         mean, variance = solution.distributions[group]
         z = (self.theta - mean) / np.sqrt(variance)
         log_density = -(z**2) / 2
@@ -34,27 +30,26 @@ class GroupGrid:
         rise = np.array([z / np.sqrt(variance), z**2 / (2 * variance)])
         self.weight_scores = rise - (rise @ self.weights)[:, None]
         """The derivatives of the log weights in the mean and the variance."""
-        self.probability = [self._probability(*item) for item in self._items]
+        self.curves = [self._curves(j) for j in range(len(sample.items))]
+        self.probability = [np.maximum(c.probability, _LEAST_PROBABILITY) for c in self.curves]
         """For each item, categories × nodes."""
-        self.expected = np.array([np.arange(len(p)) @ p for p in self.probability])
-        squares = np.array([np.arange(len(p)) ** 2 @ p for p in self.probability])
-        self.variance = squares - self.expected**2
+        self.expected = np.array([curves.expected for curves in self.curves])
+        self.variance = np.array([curves.central_moment(2) for curves in self.curves])
 
-    def _probability(self, item_type: str, values: Floats) -> Floats:
-        return np.maximum(response_function(item_type, values, self.theta)[0], _LEAST_PROBABILITY)
+    def _curves(self, item: int, shift: Any = 0) -> Curves:
+        kinds, values = self.rows.kind[self.places[item]], self.rows.value[self.places[item]]
+        return Curves(self._types[item], kinds, values + shift, self.theta[:, None])
 
     @cached_property
     def derivatives(self) -> list[Floats]:
         """Of `probability`: for each item, parameters × categories × nodes."""
+
+        def rise(item: int, step: Floats) -> Floats:
+            return self._curves(item, step).probability - self._curves(item, -step).probability
+
         return [
-            np.array(
-                [
-                    self._probability(kind, values + step) - self._probability(kind, values - step)
-                    for step in _STEP * np.eye(len(values))
-                ]
-            )
-            / (2 * _STEP)
-            for kind, values in self._items
+            np.array([rise(j, step) for step in _STEP * np.eye(len(place))]) / (2 * _STEP)
+            for j, place in enumerate(self.places)
         ]
 
     @cached_property
@@ -94,11 +89,7 @@ class GroupGrid:
             for rise, p, chosen in items
         ]
         found = np.hstack([*columns, self.posterior @ self.weight_scores.T])
-        return found[:, self.estimated]
-
-    @property
-    def estimated(self) -> Ints:
-        return np.flatnonzero(self.rows["unknown"].to_numpy() >= 0)
+        return found[:, self.rows.free]
 
     @property
     def information(self) -> Floats:

@@ -1,23 +1,32 @@
 """The maximum of a Rasch or 2PL likelihood, found in NumPy for mirt to start from."""
 
 import numpy as np
-import pandas as pd
 
-from pyirt_bridge.core.arrays import Floats
-from pyirt_bridge.irt.model.item_types import logistic
+from pyirt_bridge.core.arrays import Floats, Words, logistic
+from pyirt_bridge.irt.model.item_types import INTERCEPT, SLOPE
+from pyirt_bridge.irt.model.parameters import MEAN, VARIANCE, ParameterTable
 from pyirt_bridge.irt.model.sample import distinct_patterns
 from pyirt_bridge.irt.model.specification import Model
 
 # In standard errors, since the search runs in whitened parameters.
 _GRADIENT_TOLERANCE = 1e-3
 _LARGEST_ESTIMATE = 25
+COVERS = "covers only Rasch and 2PL items without priors"
+_KINDS = (SLOPE, INTERCEPT, MEAN, VARIANCE)
+
+
+def covers(model: Model) -> bool:
+    """Any other model is left to mirt, and so are its scores."""
+    one_factor = model.parameters.n_factors == 1
+    return one_factor and set(model.sample.item_types) <= {"Rasch", "2PL"} and not model.priors
 
 
 class _Group:
-    """One group's distinct response patterns. Its values are slopes and intercepts in turn,
-    then the mean and the log variance."""
+    """One group's distinct response patterns. Its values hold the log of the variance."""
 
-    def __init__(self, responses: Floats, theta: Floats) -> None:
+    def __init__(self, responses: Floats, kinds: Words, theta: Floats) -> None:
+        self._places = [np.flatnonzero(kinds == kind) for kind in _KINDS]
+        self._order = np.argsort(np.concatenate(self._places))  # from kind by kind to the table's
         patterns, positions = distinct_patterns(responses)
         self.counts = np.bincount(positions)
         self.correct = (patterns == 1).astype(float)
@@ -28,7 +37,7 @@ class _Group:
 
     def _posterior(self, values: Floats) -> tuple[float, Floats, Floats, Floats]:
         """Log-likelihood, posterior by pattern, success by item, and the group's two scores."""
-        slopes, intercepts, mean, log_variance = values[:-2:2], values[1:-2:2], *values[-2:]
+        slopes, intercepts, [mean], [log_variance] = (values[place] for place in self._places)
         logits = np.outer(slopes, self.theta) + intercepts[:, None]
         z = (self.theta - mean) * np.exp(-log_variance / 2)
         # Nodes × patterns in memory: sums over the nodes then run along whole rows.
@@ -50,48 +59,48 @@ class _Group:
         expected = success * asked
         slopes = (self.counts * (posterior @ self.theta)) @ self.correct - expected @ self.theta
         intercepts = self.counts @ self.correct - expected.sum(axis=1)
-        return log_lik, np.append(np.column_stack([slopes, intercepts]), people @ group_scores)
+        return log_lik, np.hstack([slopes, intercepts, people @ group_scores])[self._order]
 
     def information(self, values: Floats) -> Floats:
         """The cross-product of the people's scores."""
         _, posterior, success, group_scores = self._posterior(values)
-        scores = np.empty((len(self.counts), len(values)))
-        scores[:, :-2:2] = self.correct * (posterior @ self.theta)[:, None]
-        scores[:, :-2:2] -= self.seen * (posterior @ (success * self.theta).T)
-        scores[:, 1:-2:2] = self.correct - self.seen * (posterior @ success.T)
-        scores[:, -2:] = posterior @ group_scores
-        return (scores.T * self.counts) @ scores
+        slopes = self.correct * (posterior @ self.theta)[:, None]
+        slopes -= self.seen * (posterior @ (success * self.theta).T)
+        intercepts = self.correct - self.seen * (posterior @ success.T)
+        scores, order = np.hstack([slopes, intercepts, posterior @ group_scores]), self._order
+        return np.asarray((scores.T * self.counts) @ scores, dtype=float)[np.ix_(order, order)]
 
     def rough_values(self) -> Floats:
         asked = self.counts @ np.broadcast_to(self.seen, self.correct.shape)
         share = (self.counts @ self.correct + 0.5) / (asked + 1)
-        items = np.column_stack([np.ones_like(share), 1.2 * np.log(share / (1 - share))])
-        return np.append(items, [0, 0])
+        return np.hstack([np.ones_like(share), 1.2 * np.log(share / (1 - share)), 0, 0])[
+            self._order
+        ]
 
 
 class Likelihood:
-    """A model's likelihood on mirt's grid, ready to be maximised under several layouts."""
+    """A model's likelihood on mirt's grid, ready to be maximised under several constraints."""
 
-    def __init__(self, model: Model, near: pd.DataFrame) -> None:
-        """`near` is a layout whose values lie near every maximum sought; NaN where unknown."""
-        sample, controls = model.sample, model.controls
-        theta = np.linspace(*controls.theta_range, controls.nodes)
+    def __init__(self, model: Model, near: ParameterTable) -> None:
+        """The values of `near` lie near every maximum sought; they are NaN where unknown."""
+        sample, kinds = model.sample, near.kind[near.group == 0]
         self._groups = [
-            _Group(sample.scored[sample.rows(g)], theta) for g in range(len(sample.groups))
+            _Group(sample.scored[sample.rows(g)], kinds, model.controls.theta)
+            for g in range(len(sample.groups))
         ]
-        start = near["value"].to_numpy(copy=True).reshape(len(self._groups), -1)
-        start[:, -1] = np.log(start[:, -1])
+        start, self._logged = near.value.reshape(len(self._groups), -1).copy(), kinds == VARIANCE
+        start[:, self._logged] = np.log(start[:, self._logged])
         self._start = np.where(np.isnan(start), [g.rough_values() for g in self._groups], start)
         self._information = [
             group.information(values)
             for group, values in zip(self._groups, self._start, strict=True)
         ]
 
-    def maximum(self, layout: pd.DataFrame) -> pd.DataFrame | None:
-        """The layout with its values at the maximum, or None where no finite one is found."""
+    def maximum(self, table: ParameterTable) -> ParameterTable | None:
+        """The table with its values at the maximum, or None where no finite one is found."""
         from scipy import optimize
 
-        unknown = layout["unknown"].to_numpy()
+        unknown = table.unknown
         spread = (unknown[:, None] == np.arange(unknown.max() + 1)).astype(float)
         shared = spread @ (self._start.ravel() @ spread / spread.sum(axis=0))
         start = np.where(unknown < 0, self._start.ravel(), shared)
@@ -119,5 +128,5 @@ class Likelihood:
             np.abs(np.asarray(found.jac)).max() < 0.01 and np.abs(values).max() < _LARGEST_ESTIMATE
         ):
             return None
-        values[:, -1] = np.exp(values[:, -1])
-        return layout.assign(value=values.ravel())
+        values[:, self._logged] = np.exp(values[:, self._logged])
+        return table.start(values.ravel())

@@ -2,20 +2,19 @@
 
 import numpy as np
 
-from pyirt_bridge.core.arrays import Floats, Ints
-from pyirt_bridge.irt.model.item_types import logistic
+from pyirt_bridge.core.arrays import Floats, Ints, logistic
+from pyirt_bridge.irt.model.item_types import INTERCEPT, SLOPE
+from pyirt_bridge.irt.model.parameters import MEAN, VARIANCE, ParameterTable
 
 _GRID = np.linspace(-20, 20, 801)  # as far as mirt searches
+_KINDS = (SLOPE, INTERCEPT, MEAN, VARIANCE)
 
 
-def score_maxima(values: Floats, patterns: Floats, method: str) -> Floats:
-    """Each pattern's maximum; NaN where it has none, or several that mirt must choose between.
-
-    `values` holds slopes and intercepts in turn, then the group's mean and variance.
-    """
+def score_maxima(group: ParameterTable, patterns: Floats, method: str) -> Floats:
+    """Each pattern's maximum; NaN where it has none, or several that mirt must choose between."""
     from scipy.optimize.elementwise import find_root
 
-    slopes, intercepts, mean, variance = values[:-2:2], values[1:-2:2], *values[-2:]
+    [slopes], [intercepts], [[mean]], [[variance]] = map(group.values, _KINDS)
     weights, totals = ~np.isnan(patterns) * slopes, (patterns == 1) @ slopes
 
     def gradient(theta: Floats, rows: Ints) -> Floats:
@@ -31,7 +30,8 @@ def score_maxima(values: Floats, patterns: Floats, method: str) -> Floats:
 
     rows = np.arange(len(patterns))
     with np.errstate(all="ignore"):  # far out, steep items leave no information
-        rising = gradient(_GRID, rows[:, None]) > 0
+        on_grid = gradient(_GRID, rows[:, None])
+        rising = np.where(np.isnan(on_grid), _GRID < 0, on_grid > 0)
         turns = np.diff(rising, axis=1)
         last = turns.argmax(axis=1)
         found = find_root(gradient, (_GRID[last], _GRID[last + 1]), args=(rows,))

@@ -12,13 +12,14 @@ import numpy as np
 import pandas as pd
 
 from pyirt_bridge.core.arrays import Bools, Floats, Ints
-from pyirt_bridge.core.options import listing
+from pyirt_bridge.core.errors import listing
 from pyirt_bridge.irt.estimation.grid import GroupGrid
-from pyirt_bridge.irt.estimation.solving import Solution, solve
-from pyirt_bridge.irt.model.item_types import kind
-from pyirt_bridge.irt.model.sample import Sample
+from pyirt_bridge.irt.estimation.solution import Solution
+from pyirt_bridge.irt.estimation.solving import solve
+from pyirt_bridge.irt.model.item_types import INTERCEPT, SLOPE
+from pyirt_bridge.irt.model.parameters import NO_ITEM, ParameterTable
+from pyirt_bridge.irt.model.sample import Sample, labelled
 from pyirt_bridge.irt.model.screening import SMALLEST_GROUP, first_gap
-from pyirt_bridge.irt.tables.estimates import labelled
 
 DEFAULT_ANCHORS = 5
 FEWEST_ITEMS = 3
@@ -30,6 +31,8 @@ _AS_LARGE = 0.75
 # The noncentrality that a wrong scale may lend a clean item's test.
 _HARMLESS_SHIFT = 0.4
 _ENOUGH_ANSWERS = 200
+
+type _Estimates = tuple[ParameterTable, Floats]
 
 
 class _Pair:
@@ -107,22 +110,20 @@ class Link:
         self.p_values = self._p_values(self._centres)
         self._agrees = self.p_values >= _LEVEL
 
-    def _pair(self, own: Solution, reference: tuple[pd.DataFrame, Floats], group: int) -> _Pair:
+    def _pair(self, own: Solution, reference: _Estimates, group: int) -> _Pair:
         (rows, first), (focal, second) = reference, _own_estimates(own, group)
         mean, variance = self._constrained.distributions[group]
-        names, item = rows["name"].to_numpy(), rows["item"].to_numpy()
-        is_slope = names == "a1"
-        # An intercept moves by the slope times the mean; a partial credit item's kth by k times.
-        is_step = np.array([kind(name) == "intercept" for name in names])
-        partial_credit = np.array(own.model.sample.item_types)[item] == "gpcm"
-        steps = is_step * np.where(partial_credit, rows.groupby("item").cumcount(), 1)
-        slopes = slopes_of(self._constrained)[self.items][item]
+        item, is_slope = rows.item, rows.kind == SLOPE
+        # An intercept moves by the slope times the mean; one that sums k steps, by k times that.
+        sums_steps = np.array([item_type.sums_steps for item_type in own.model.sample.types])[item]
+        steps = (rows.kind == INTERCEPT) * np.where(sums_steps, rows.category, 1)
+        slopes = self._constrained.slopes[self.items][item]
         to_focal = np.diag(np.where(is_slope, np.sqrt(variance), 1))
         to_focal += mean * steps[:, None] * ((item[:, None] == item) & is_slope)
-        implied = to_focal @ rows["value"].to_numpy() + mean * (not is_slope.any())
+        implied = to_focal @ rows.value + mean * (not is_slope.any())
         design = np.column_stack([steps * slopes, is_slope * slopes][: 1 + is_slope.any()])
         covariance = to_focal @ first @ to_focal.T + second
-        return _Pair(focal["value"].to_numpy() - implied, covariance, design, item)
+        return _Pair(focal.value - implied, covariance, design, item)
 
     def _p_values(self, links: Sequence[Floats]) -> Floats:
         """Of each item's agreement, with Bonferroni's correction over the focal groups."""
@@ -182,14 +183,14 @@ class Link:
 
     def supports_the_fit(self) -> bool:
         """Whether the bias of the fit's equal items cancels well enough for its scale to serve."""
-        equal = self.p_values[np.isin(self.items, self._constrained.model.equal)]
+        equal = self.p_values[np.isin(self.items, self._constrained.parameters.equal_items)]
         if (equal * len(equal) >= _BISQUARE_LEVEL).all() or not self._agrees.any():
             return True
         return all(pair.harm(self._agrees) < _HARMLESS_SHIFT for pair in self._pairs)
 
     def ranked(self) -> list[int]:
         """The agreeing items that may be anchors, steepest and then closest first."""
-        steepness = np.abs(slopes_of(self._constrained)[self.items])
+        steepness = np.abs(self._constrained.slopes[self.items])
         order = np.lexsort((-self.p_values, -steepness))
         enough = widely_answered(self._constrained.model.sample)
         return [int(j) for j in self.items[order[self._agrees[order]]] if enough[j]]
@@ -216,33 +217,26 @@ def find_link(constrained: Solution, configural: Solution | None = None) -> Link
     items = [j for j in range(len(sample.items)) if not first_gap(sample, j)]
     if len(items) < FEWEST_ITEMS:
         return None
-    types = tuple(sample.item_types[j] for j in items)
-    if set(types) != {"Rasch"}:
-        # Beside others, a Rasch item's slope would depend on the group's SD like theirs.
-        types = tuple("2PL" if item_type == "Rasch" else item_type for item_type in types)
+    # Beside others, a Rasch item's slope would depend on the group's SD like theirs.
+    freed = sample.unit_slopes & ~sample.unit_slopes[items].all()
+    types = tuple(sample.types[j].nests_in[0] if freed[j] else sample.item_types[j] for j in items)
     if configural is None or types != sample.item_types:
         part = dataclasses.replace(sample.take(columns=items), item_types=types)
-        controls = dataclasses.replace(model.controls, fast=True)
-        keying = dict(zip(sample.items, np.sign(slopes_of(constrained)).tolist(), strict=True))
-        free = dataclasses.replace(model, sample=part, equal=(), controls=controls, keying=keying)
+        keying = dict(zip(sample.items, np.sign(constrained.slopes).tolist(), strict=True))
+        free = dataclasses.replace(model, keying=keying).on(part).with_fast(True)
         configural = solve(free, standard_errors=False)
     # A slope that ran away has so large an error that it bears on nothing.
-    usable = configural.converged or len(configural.runaway)
+    usable = configural.converged or len(configural.runaway.item)
     return Link(constrained, configural, items) if usable else None
 
 
-def _own_estimates(own: Solution, group: int) -> tuple[pd.DataFrame, Floats]:
+def _own_estimates(own: Solution, group: int) -> _Estimates:
     """A group's estimated item parameters and their covariance."""
     grid = GroupGrid(own, group)
-    rows = grid.rows.iloc[grid.estimated]
-    covariance = np.linalg.inv(grid.information + _RIDGE * np.eye(len(rows)))
-    of_items = (rows["item"] >= 0).to_numpy()
+    rows = grid.rows[grid.rows.free]
+    covariance = np.linalg.inv(grid.information + _RIDGE * np.eye(len(rows.item)))
+    of_items = rows.item != NO_ITEM
     return rows[of_items], covariance[np.ix_(of_items, of_items)]
-
-
-def slopes_of(constrained: Solution) -> Floats:
-    group, name, value = (constrained.parameters[c].to_numpy() for c in ("group", "name", "value"))
-    return np.asarray(value[(group == 0) & (name == "a1")])
 
 
 def widely_answered(sample: Sample) -> Bools:

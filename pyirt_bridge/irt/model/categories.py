@@ -8,10 +8,8 @@ from itertools import chain
 import numpy as np
 
 from pyirt_bridge.core.arrays import Bools, Floats
-from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import listing
+from pyirt_bridge.core.errors import DataError, listing, option
 from pyirt_bridge.irt.model.direction import find_direction
-from pyirt_bridge.irt.model.item_types import BINARY_TYPES
 from pyirt_bridge.irt.model.sample import FEWEST_ANSWERS, Categories, Sample
 
 _PLAINLY = 4  # standard errors
@@ -48,8 +46,8 @@ def from_text(text: object, item: Hashable) -> Categories:
         if (np.diff(list(chain(*found))) == 1).all():
             return found
     raise DataError(
-        f"In fixed=, item {listing([item])} has the categories {listing([text])}. Write its "
-        'codes from lowest to highest, as in "1|2|3|4|5".'
+        f"In {option('fixed')}, item {listing([item])} has the categories {listing([text])}. Write "
+        'its codes from lowest to highest, as in "1|2|3|4|5".'
     )
 
 
@@ -57,7 +55,7 @@ def describe_categories(sample: Sample) -> str:
     """The ordinal items by their categories; "" if there is none."""
     items: dict[str, list[Hashable]] = {}
     for j, item in enumerate(sample.items):
-        if sample.item_types[j] not in BINARY_TYPES and sample.given[:, j].any():
+        if sample.types[j].ordinal and sample.given[:, j].any():
             items.setdefault(as_text(sample.categories_of(j)), []).append(item)
     parts = [
         f"{text} ({'all items' if len(labels) == len(sample.items) else listing(labels)})"
@@ -82,9 +80,9 @@ def require_ordered_ends(sample: Sample) -> None:
             if found:
                 raise DataError(
                     f"Code {code} is no {'top' if outward > 0 else 'bottom'} category of "
-                    f"{listing(sample.items[j] for j in found)}: {cause}. If it means no answer or "
-                    f'"don\'t know", pass missing=[{code}]. If it is an answer, recode it to where '
-                    "it belongs."
+                    f"{listing(sample.items[j] for j in found)}: {cause}. If it means no answer "
+                    f'or "don\'t know", pass {option("missing", [code])}. If it is an answer, '
+                    "recode it to where it belongs."
                 )
 
 

@@ -6,8 +6,11 @@ from collections.abc import Iterable, Sequence
 from statistics import NormalDist
 from typing import Any, Self
 
-from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import as_list, between, flag, whole_number
+import numpy as np
+
+from pyirt_bridge.core.arrays import Floats
+from pyirt_bridge.core.errors import wrong
+from pyirt_bridge.core.options import as_list, between, flagged, option_group, whole_number
 from pyirt_bridge.core.storage import stored
 
 MIRT_CYCLES = 500
@@ -36,13 +39,14 @@ class Controls:
         """Tried in turn."""
         return [self.max_cycles] if self.max_cycles else [MIRT_CYCLES, MOST_CYCLES]
 
-    def for_r(self) -> dict[str, Any]:
-        return {
-            "nodes": self.nodes,
-            "range": self.theta_range,
-            "tolerance": self.tolerance,
-            "cycles": self.cycle_limits,
-        }
+    @property
+    def theta(self) -> Floats:
+        return np.linspace(*self.theta_range, self.nodes)
+
+    def arguments(self) -> dict[str, Any]:
+        """By mirt's names. A fit that ends within a lower limit takes the same path under this."""
+        technical = {"NCYCLES": self.cycle_limits[-1], "theta_lim": self.theta_range}
+        return {"quadpts": self.nodes, "TOL": self.tolerance, "technical": technical}
 
     def share_off_grid(self, distributions: Iterable[tuple[float, float]]) -> float:
         """The most that any (mean, variance) has outside the grid."""
@@ -61,22 +65,24 @@ class Controls:
         return dataclasses.replace(self, nodes=nodes, theta_range=(-limit, limit))
 
 
-def make_controls(
-    nodes: int | None,
-    theta_range: tuple[float, float] | None,
-    tolerance: float,
-    max_cycles: int | None,
-    fast: bool,
-) -> Controls:
-    default = Controls()
-    limits = [between("theta_range", x, -math.inf, math.inf) for x in as_list(theta_range)]
-    if theta_range is not None and not (len(limits) == 2 and limits[0] < 0 < limits[1]):
-        raise DataError(f"theta_range= takes two limits around 0, as in (-8, 8), not {limits}.")
-    return Controls(
-        nodes=default.nodes if nodes is None else whole_number("nodes", nodes, 3),
-        theta_range=(limits[0], limits[1]) if limits else default.theta_range,
-        own_grid=nodes is not None or theta_range is not None,
-        tolerance=between("tolerance", tolerance),
-        max_cycles=None if max_cycles is None else whole_number("max_cycles", max_cycles),
-        fast=flag("fast", fast),
+@option_group
+class ControlOptions:
+    nodes: int | None = flagged(None, f"Quadrature nodes [default: {Controls.nodes}].", "N")
+    theta_range: tuple[float, float] | None = flagged(
+        None, "The nodes' range [default: {:g} {:g}].".format(*Controls.theta_range), "LOW HIGH"
     )
+    tolerance: float = flagged(Controls.tolerance, "When mirt stops.", "X")
+    max_cycles: int | None = flagged(None, "Most EM cycles in a fit.", "N")
+
+    def controls(self) -> Controls:
+        nodes, cycles = self.nodes, self.max_cycles
+        limits = [between("theta_range", x, -math.inf, math.inf) for x in as_list(self.theta_range)]
+        if self.theta_range is not None and not (len(limits) == 2 and limits[0] < 0 < limits[1]):
+            raise wrong("theta_range", f"takes two limits around 0, as in (-8, 8), not {limits}.")
+        return Controls(
+            nodes=Controls.nodes if nodes is None else whole_number("nodes", nodes, 3),
+            theta_range=(limits[0], limits[1]) if limits else Controls.theta_range,
+            own_grid=nodes is not None or bool(limits),
+            tolerance=between("tolerance", self.tolerance),
+            max_cycles=None if cycles is None else whole_number("max_cycles", cycles),
+        )

@@ -30,7 +30,7 @@ class Direction:
 
 def find_direction(sample: Sample, known_slopes: Floats) -> Direction:
     """That of `known_slopes` (0 where unknown); else of most items, and in a tie of the first."""
-    products = np.array([_products(sample, g) for g in range(len(sample.groups))])
+    products = np.array([x.T @ x for x in map(sample.centred, range(len(sample.groups)))])
     pooled = products.sum(axis=0)
     size = np.sqrt(np.maximum(np.diag(pooled), 1e-12))
     axis = np.linalg.eigh(pooled / np.outer(size, size))[1][:, -1]
@@ -49,8 +49,3 @@ def find_direction(sample: Sample, known_slopes: Floats) -> Direction:
             np.flatnonzero(against & (with_rest * np.sqrt(sample.used.sum()) < -_PLAINLY)).tolist()
         ),
     )
-
-
-def _products(sample: Sample, group: int) -> Floats:
-    centred = sample.centred(group)
-    return centred.T @ centred

@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 
 from pyirt_bridge.core.arrays import Bools, Ints
-from pyirt_bridge.irt.model.sample import EVERYONE, Sample, distinct_patterns
+from pyirt_bridge.irt.model.sample import EVERYONE, Sample, distinct_patterns, labelled
 from pyirt_bridge.irt.model.screening import SMALLEST_GROUP
 from pyirt_bridge.irt.model.specification import Model
-from pyirt_bridge.irt.tables.estimates import labelled
 
 NO_FORM = "none"
 """All of a group's items, where no set of them is common enough to be a form."""

@@ -1,20 +1,100 @@
-"""The kinds of item: their parameters, under our names and mirt's, and their response functions."""
+"""The types of item: their parameters, their categories and their response functions."""
 
-import re
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyirt_bridge.core.arrays import Floats
-from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import choice, listing
-
-BINARY_TYPES = ("Rasch", "2PL", "3PL")
-ITEM_TYPES = (*BINARY_TYPES, "graded", "gpcm")
+from pyirt_bridge.core.arrays import Floats, Words, logistic
+from pyirt_bridge.core.errors import listing, wrong
+from pyirt_bridge.core.options import choice
 
 type ItemModel = str | Mapping[Hashable, str]
 
-_OUR_NAMES = {"a1": "slope", "d": "intercept", "g": "guessing", "a": "discrimination"}
+SLOPE, INTERCEPT, GUESSING = "slope", "intercept", "guessing"
+
+
+class Kind(NamedTuple):
+    mirt: str
+    classical: tuple[str, str]  # our name and mirt's in the form of discrimination and difficulty
+    priors: dict[str, str]  # mirt's name for each family
+    on_logit: bool = False  # whether it is a probability, whose logit mirt estimates
+
+
+KINDS = {
+    SLOPE: Kind("a", ("discrimination", "a"), {"normal": "norm", "lognormal": "lnorm"}),
+    INTERCEPT: Kind("d", ("difficulty", "b"), {"normal": "norm"}),
+    GUESSING: Kind("g", (GUESSING, "g"), {"logit-normal": "norm", "beta": "expbeta"}, True),
+}
+ON_LOGIT = [name for name, kind in KINDS.items() if kind.on_logit]
+
+
+class Parameter(NamedTuple):
+    kind: str
+    name: str  # mirt's
+    factor: int = -1
+    category: int = 0  # the one that an ordinal item's intercept leads into
+
+
+def our_name(kind: str, category: int) -> str:
+    return f"{kind}_{category}" if category else kind
+
+
+def _cumulative(logit: Floats, intercept: Floats, guessing: Any = 0.0) -> tuple[Floats, Floats]:
+    above = logistic(logit + intercept[:, None])
+    return (
+        -np.diff(guessing + (1 - guessing) * above, axis=0, prepend=1, append=0),
+        -np.diff((1 - guessing) * above * (1 - above), axis=0, prepend=0, append=0),
+    )
+
+
+def _adjacent(logit: Floats, intercept: Floats) -> tuple[Floats, Floats]:
+    steps = np.arange(len(intercept) + 1)[:, None]
+    logits = steps * logit + np.append(0, intercept)[:, None]
+    probability = np.exp(logits - np.logaddexp.reduce(logits))
+    return probability, probability * (steps - (steps * probability).sum(axis=0))
+
+
+@dataclass(frozen=True)
+class ItemType:
+    name: str  # ours and mirt's
+    response: Callable[..., tuple[Floats, Floats]]
+    """From θ times the slopes, and the other parameters by kind: each category's probability, and
+    its derivative in that product."""
+    further: tuple[str, ...] = ()  # the kinds of parameter that follow the slopes and intercepts
+    ordinal: bool = False  # whether its categories are the codes that occur, and not 0 and 1
+    unit_slope: bool = False
+    sums_steps: bool = False
+    """Whether intercept k sums k difficulties. Otherwise an item's intercepts descend."""
+    nests_in: tuple[str, ...] = ()
+
+    def parameters(self, n_categories: int, n_factors: int = 1) -> list[Parameter]:
+        categories = range(1, n_categories) if self.ordinal else [0]
+        return [
+            *(Parameter(SLOPE, f"a{f + 1}", factor=f) for f in range(n_factors)),
+            *(Parameter(INTERCEPT, f"d{k or ''}", category=k) for k in categories),
+            *(Parameter(kind, KINDS[kind].mirt) for kind in self.further),
+        ]
+
+    def with_constants(self, values: dict[str, float]) -> dict[str, float]:
+        return {SLOPE: 1.0} | values if self.unit_slope else values
+
+    def named_parameters(self, n_categories: int) -> dict[str, Parameter]:
+        """By the names of `fit.items()`."""
+        return {our_name(p.kind, p.category): p for p in self.parameters(n_categories)}
+
+
+ITEM_TYPES = {
+    item_type.name: item_type
+    for item_type in (
+        ItemType("Rasch", _cumulative, unit_slope=True, nests_in=("2PL", "3PL")),
+        ItemType("2PL", _cumulative, nests_in=("3PL",)),
+        ItemType("3PL", _cumulative, further=(GUESSING,)),
+        ItemType("graded", _cumulative, ordinal=True),
+        ItemType("gpcm", _adjacent, ordinal=True, sums_steps=True),
+    )
+}
 
 
 def item_types(model: ItemModel, items: Sequence[Hashable]) -> tuple[str, ...]:
@@ -24,49 +104,26 @@ def item_types(model: ItemModel, items: Sequence[Hashable]) -> tuple[str, ...]:
     for item in model:
         choice("item", item, items)
     if untyped := [item for item in items if item not in model]:
-        raise DataError(f"model= gives no type for {listing(untyped)}; give one for every item.")
+        raise wrong("model", f"gives no type for {listing(untyped)}; give one for every item.")
     return tuple(choice("model", model[item], ITEM_TYPES) for item in items)
 
 
-def parameter_names(item_type: str, n_categories: int) -> list[str]:
-    """mirt's names, slope first. A Rasch slope is listed, though it stays at 1."""
-    if item_type in BINARY_TYPES:
-        return ["a1", "d", "g"] if item_type == "3PL" else ["a1", "d"]
-    return ["a1", *(f"d{k}" for k in range(1, n_categories))]
+class Curves:
+    """An item at `theta`, which is people × factors. Its categories score 0, 1, ..."""
 
+    def __init__(self, item_type: ItemType, kinds: Words, values: Floats, theta: Floats) -> None:
+        self._slopes = values[kinds == SLOPE]
+        others = {kind: values[kinds == kind] for kind in (INTERCEPT, *item_type.further)}
+        self.probability, self._rise = item_type.response(theta @ self._slopes, **others)
+        """Categories × people."""
+        self.expected: Floats = np.arange(len(self.probability)) @ self.probability
 
-def our_name(mirt_name: str) -> str:
-    """ "a1" is "slope", "d2" is "intercept_2", "b" is "difficulty", and so on."""
-    if step := re.fullmatch(r"([bd])(\d+)", mirt_name):
-        return f"{our_name(step[1])}_{step[2]}"
-    return _OUR_NAMES.get(mirt_name, "difficulty")
+    def central_moment(self, order: int) -> Floats:
+        deviations = np.arange(len(self.probability))[:, None] - self.expected
+        return np.asarray((deviations**order * self.probability).sum(axis=0))
 
-
-def kind(mirt_name: str) -> str:
-    """ "slope", "intercept" or "guessing"."""
-    return our_name(mirt_name).partition("_")[0]
-
-
-def logistic(logit: Floats) -> Floats:
-    return np.exp(-np.logaddexp(0, -logit))
-
-
-def response_function(item_type: str, values: Floats, theta: Floats) -> tuple[Floats, Floats]:
-    """Each category's probability and its derivative in θ, as categories × θ.
-
-    `values` follows `parameter_names`.
-    """
-    slope, intercepts = values[0], values[1:2] if item_type == "3PL" else values[1:]
-    if item_type == "gpcm":
-        steps = np.arange(len(intercepts) + 1)[:, None]
-        logits = steps * slope * theta + np.append(0, intercepts)[:, None]
-        probability = np.exp(logits - np.logaddexp.reduce(logits))
-        return probability, slope * probability * (steps - (steps * probability).sum(axis=0))
-    above = logistic(slope * theta + intercepts[:, None])
-    rise = slope * above * (1 - above)
-    if item_type == "3PL":
-        above, rise = values[2] + (1 - values[2]) * above, (1 - values[2]) * rise
-    return (
-        -np.diff(above, axis=0, prepend=1, append=0),
-        -np.diff(rise, axis=0, prepend=0, append=0),
-    )
+    @property
+    def information(self) -> Floats:
+        """People × factors × factors."""
+        along_slopes = (self._rise**2 / np.maximum(self.probability, 1e-15)).sum(axis=0)
+        return np.asarray(along_slopes[:, None, None] * np.outer(self._slopes, self._slopes))

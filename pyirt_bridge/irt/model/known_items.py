@@ -5,29 +5,28 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 import pandas as pd
 
-from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import listing
+from pyirt_bridge.core.errors import DataError, listing, option
 from pyirt_bridge.data.responses import Responses
 from pyirt_bridge.irt.model.categories import as_text, from_text
-from pyirt_bridge.irt.model.item_types import BINARY_TYPES, our_name, parameter_names
+from pyirt_bridge.irt.model.item_types import ITEM_TYPES
 from pyirt_bridge.irt.model.sample import Categories, Sample
 
 
-def parameters_by_item(table: pd.DataFrame, option: str) -> dict[Hashable, dict[str, float]]:
+def parameters_by_item(table: pd.DataFrame, source: str) -> dict[Hashable, dict[str, float]]:
     """Each item's values by parameter name. Rows may repeat, as long as they agree."""
     if not (isinstance(table, pd.DataFrame) and {"item", "parameter", "estimate"} <= set(table)):
         raise DataError(
-            f"{option} takes a table like fit.items(), with the columns item, parameter, estimate."
+            f"{source} takes a table like fit.items(), with the columns item, parameter, estimate."
         )
     if table["parameter"].isin(["discrimination", "difficulty"]).any():
-        raise DataError(f"{option} takes slopes and intercepts: use fit.items() with no form=.")
+        raise DataError(f"{source} takes slopes and intercepts: use fit.items() in its usual form.")
     found: dict[Hashable, dict[str, float]] = {}
     for item, name, value in table[["item", "parameter", "estimate"]].itertuples(index=False):
         if not isinstance(value, int | float) or not np.isfinite(value):
-            raise DataError(f"In {option}, the {name} of item {listing([item])} is not a number.")
+            raise DataError(f"In {source}, the {name} of item {listing([item])} is not a number.")
         if found.setdefault(item, {}).setdefault(name, float(value)) != value:
             raise DataError(
-                f"In {option}, item {listing([item])} has more than one {name}. Select the rows "
+                f"In {source}, item {listing([item])} has more than one {name}. Select the rows "
                 "of one group, or leave that item out."
             )
     return found
@@ -37,7 +36,7 @@ class Bank:
     """The `fixed=` option. It applies to the items that the table and the data share."""
 
     def __init__(self, table: pd.DataFrame) -> None:
-        self._values = parameters_by_item(table, "fixed=")
+        self._values = parameters_by_item(table, f"{option('fixed')}")
         self._types, self._categories = (
             dict(table[["item", name]].dropna().to_numpy().tolist()) if name in table else {}
             for name in ("item_type", "categories")
@@ -51,7 +50,7 @@ class Bank:
         seen = {
             item: np.unique(column[~np.isnan(column)])
             for item, kind, column in zip(responses.items, types, responses.values.T, strict=True)
-            if kind not in BINARY_TYPES
+            if ITEM_TYPES[kind].ordinal
         }
         found = {}
         for item, codes in seen.items():
@@ -60,14 +59,16 @@ class Bank:
                 if strange := set(codes).difference(*found[item]):
                     raise DataError(
                         f"Item {listing([item])} holds {min(strange):g}, and its categories in "
-                        f"fixed= are {as_text(found[item])}. Recode it to those, declare a code "
-                        "for no answer with missing=, or leave the item out of fixed=."
+                        f"{option('fixed')} are {as_text(found[item])}. Recode it to those, "
+                        f"declare a code for no answer with {option('missing')}, or leave the item "
+                        f"out of {option('fixed')}."
                     )
             elif item in self._values and len(codes) < max(map(len, seen.values())):
                 raise DataError(
                     f"Item {listing([item])} shows fewer categories here than other items do, and "
-                    "fixed= does not say which its intercepts belong to. Use an earlier fit's "
-                    'items(), or add a column categories that holds codes such as "1|2|3|4".'
+                    f"{option('fixed')} does not say which its intercepts belong to. Use an "
+                    "earlier fit's items(), or add a column categories that holds codes such as "
+                    '"1|2|3|4".'
                 )
         return found
 
@@ -76,13 +77,13 @@ class Bank:
         near = [item for item in items if item not in self._values and _loosely(item) in unused]
         if near:
             raise DataError(
-                f"The data's {listing(near)} and fixed='s "
+                f"The data's {listing(near)} and {option('fixed')}'s "
                 f"{listing(unused[_loosely(item)] for item in near)} differ only in how they are "
                 "written. Give common items the same names, and others clearly different ones."
             )
         if not set(items) & set(self._values):
             raise DataError(
-                f"No item of fixed= ({listing(self._values)}) is among the data's "
+                f"No item of {option('fixed')} ({listing(self._values)}) is among the data's "
                 f"({listing(items)}). Common items need the same names."
             )
 
@@ -92,14 +93,15 @@ class Bank:
         for j, (item, item_type) in enumerate(zip(sample.items, sample.item_types, strict=True)):
             if (known := self._values.get(item)) is None:
                 continue
-            names = {our_name(n): n for n in parameter_names(item_type, sample.n_categories[j])}
+            names = sample.types[j].named_parameters(sample.n_categories[j])
             if set(names) != set(known) or self._types.get(item, item_type) != item_type:
                 raise DataError(
-                    f"Item {listing([item])} is a {item_type} item with {listing(names)} here, "
-                    f"but fixed= has it as {self._types.get(item, 'one')} with {listing(known)}. "
-                    "Give it the same model= and categories, or leave it out of fixed=."
+                    f"Item {listing([item])} is a {item_type} item with {listing(names)} here, but "
+                    f"{option('fixed')} has it as {self._types.get(item, 'one')} with "
+                    f"{listing(known)}. Give it the same {option('model')} and categories, or "
+                    f"leave it out of {option('fixed')}."
                 )
-            fixed[j] = {names[name]: value for name, value in known.items()}
+            fixed[j] = {names[name].name: value for name, value in known.items()}
         return fixed
 
 

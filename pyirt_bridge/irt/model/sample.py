@@ -1,18 +1,19 @@
 """The people and items that a model is fitted to."""
 
 import dataclasses
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import field
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 from pyirt_bridge.core.arrays import Bools, Floats, Ints
-from pyirt_bridge.core.options import listing
+from pyirt_bridge.core.errors import listing
 from pyirt_bridge.core.storage import stored, without_caches
 from pyirt_bridge.data.responses import Responses
-from pyirt_bridge.irt.model.item_types import BINARY_TYPES
+from pyirt_bridge.irt.model.item_types import ITEM_TYPES, ItemType
 
 EVERYONE = "all"
 """The label of the only group, or the only cohort."""
@@ -44,6 +45,14 @@ class Sample:
     @property
     def items(self) -> tuple[Hashable, ...]:
         return self.responses.items
+
+    @cached_property
+    def types(self) -> tuple[ItemType, ...]:
+        return tuple(ITEM_TYPES[name] for name in self.item_types)
+
+    @property
+    def unit_slopes(self) -> Bools:
+        return np.array([item_type.unit_slope for item_type in self.types], dtype=bool)
 
     @cached_property
     def used(self) -> Bools:
@@ -81,7 +90,7 @@ class Sample:
         if fitted.omitted == "wrong":
             omitted = np.isnan(values) & self._presented_like(fitted)
             values = np.where(omitted, fitted.lowest, values)
-        for j, categories in fitted._set_categories.items():
+        for j, categories in fitted.set_categories.items():
             later_codes = [code for codes in categories for code in codes[1:]]
             values[:, j] -= np.searchsorted(later_codes, values[:, j], side="right")
         return values
@@ -104,7 +113,7 @@ class Sample:
         return np.asarray(np.nan_to_num(values - means))
 
     @property
-    def _set_categories(self) -> dict[int, Categories]:
+    def set_categories(self) -> dict[int, Categories]:
         items = enumerate(self.items)
         return {j: self.categories[item] for j, item in items if item in self.categories}
 
@@ -112,8 +121,8 @@ class Sample:
     def lowest(self) -> Floats:
         """The code of each item's first category."""
         seen = np.fmin.reduce(self.responses.values[self.used], axis=0, initial=np.nan)
-        lowest = np.where(np.isin(self.item_types, BINARY_TYPES), 0, np.nan_to_num(seen))
-        for j, categories in self._set_categories.items():
+        lowest = np.where([item_type.ordinal for item_type in self.types], np.nan_to_num(seen), 0)
+        for j, categories in self.set_categories.items():
             lowest[j] = categories[0][0]
         return lowest
 
@@ -121,7 +130,7 @@ class Sample:
     def n_categories(self) -> Ints:
         highest = np.nan_to_num(np.fmax.reduce(self.scored, axis=0, initial=np.nan))
         counts = np.asarray(np.maximum(highest - self.lowest + 1, 2), dtype=np.int64)
-        for j, categories in self._set_categories.items():
+        for j, categories in self.set_categories.items():
             counts[j] = len(categories)
         return counts
 
@@ -138,6 +147,11 @@ class Sample:
         steps = np.arange(self.n_categories.max(initial=2))
         by_group = [self.scored[self.rows(g)] - self.lowest for g in range(len(self.groups))]
         return np.array([[(x == k).sum(axis=0) for k in steps] for x in by_group]).swapaxes(1, 2)
+
+    def covered(self, groups: Any = slice(None)) -> Bools:
+        """The items whose every category someone in these groups chose."""
+        used = (self.category_counts[groups].sum(axis=0) > 0).sum(axis=1)
+        return np.asarray(used == self.n_categories)
 
     @property
     def mirt_order(self) -> list[int]:
@@ -171,7 +185,7 @@ class Sample:
         no_answer = int((~self.used).sum()) - no_group
         left_out = {f"no {self.group_column}": no_group, "no answers": no_answer}
         notes = [f"{n} row(s) with {reason} were left out." for reason, n in left_out.items() if n]
-        for j, categories in self._set_categories.items():
+        for j, categories in self.set_categories.items():
             if merged := [" and ".join(map(str, codes)) for codes in categories if len(codes) > 1]:
                 notes.append(
                     f"Categories {', and '.join(merged)} of item {listing([self.items[j]])} are "
@@ -179,6 +193,11 @@ class Sample:
                     f"scores from {categories[0][0]} to {categories[0][0] + len(categories) - 1}."
                 )
         return notes
+
+
+def labelled(labels: Sequence[Hashable], positions: Any) -> "pd.Index[Any]":
+    """The user's labels at the given positions."""
+    return pd.Index(list(labels), tupleize_cols=False).take(np.asarray(positions, dtype=int))
 
 
 def distinct_patterns(steps: Floats) -> tuple[Floats, Ints]:

@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from pyirt_bridge.core.arrays import Floats
-from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import listing
+from pyirt_bridge.core.errors import DataError, listing, option
+from pyirt_bridge.irt.model.item_types import SLOPE
 from pyirt_bridge.irt.model.sample import Sample
 from pyirt_bridge.irt.model.specification import Model
 
@@ -45,32 +45,33 @@ def first_gap(sample: Sample, item: int) -> str:
 
 def require_estimable(model: Model) -> None:
     """Refuse a model whose estimates would be starting values, infinite, or on no common scale."""
-    sample = model.sample
+    sample, table = model.sample, model.parameters
     require_enough_people(sample)
     for j, item in enumerate(sample.items):
-        if j in model.fixed and sample.given[:, j].any():
+        if j in table.fixed_items and sample.given[:, j].any():
             continue
-        reason, remedy = gap(sample, j), "Leave it out with items="
-        if not reason and j not in model.equal:
-            reason, remedy = first_gap(sample, j), remedy + ", or hold it equal with invariance="
+        reason, remedy = gap(sample, j), f"Leave it out with {option('items')}"
+        if not reason and j not in table.equal_items:
+            reason = first_gap(sample, j)
+            remedy += f", or hold it equal with {option('invariance')}"
         if reason:
             raise DataError(f"Item {listing([item])} cannot be estimated: {reason}. {remedy}.")
     cells = len(sample.groups) * (np.prod(sample.n_categories, dtype=float) - 1)
-    if cells <= model.n_parameters:
+    if cells <= table.n_parameters:
         raise DataError(
-            f"{len(sample.items)} items are too few for a model with {model.n_parameters} "
-            'parameters. Add items, or use a simpler model such as model="Rasch".'
+            f"{len(sample.items)} items are too few for a model with {table.n_parameters} "
+            f"parameters. Add items, or use a simpler model such as {option('model', 'Rasch')}."
         )
-    if not (model.as_published or "slope" in model.priors):
+    if not (model.as_published or SLOPE in model.priors):
         _require_three_items(model)
-    if "lognormal" in model.priors.get("slope", ()):
+    if "lognormal" in model.priors.get(SLOPE, ()):
         _require_rising_items(model)
-    if model.linked:
-        require_link(model, model.equal)
+    if table.linked:
+        require_link(model, table.equal_items)
 
 
 def _require_rising_items(model: Model) -> None:
-    falling = [j for j in model.direction.plainly_reversed if j not in model.fixed]
+    falling = [j for j in model.direction.plainly_reversed if j not in model.parameters.fixed_items]
     if names := listing(model.sample.items[j] for j in falling):
         raise DataError(
             f"A lognormal prior holds every slope above zero, but {names} point the other way. "
@@ -88,9 +89,9 @@ def _require_three_items(model: Model) -> None:
     for linked in together @ together:
         if linked.sum() < 3 and unknown[linked].all():
             raise DataError(
-                f"The slopes of {listing(sample.items[j] for j in np.flatnonzero(linked))} are not "
-                "identified: that takes three items which the same people answered. Add items, "
-                "or set the slopes with fixed= or priors=."
+                f"The slopes of {listing(sample.items[j] for j in np.flatnonzero(linked))} are "
+                "not identified: that takes three items which the same people answered. Add "
+                f"items, or set the slopes with {option('fixed')} or {option('priors')}."
             )
 
 
@@ -99,8 +100,8 @@ def require_link(model: Model, equal: Iterable[int]) -> None:
     sample = model.sample
     shared = sample.given[:, list(equal)]
     reached = np.arange(len(sample.groups)) == sample.reference
-    if model.fixed:
-        reached = sample.given[:, list(model.fixed)].any(axis=1)
+    if fixed := model.parameters.fixed_items:
+        reached = sample.given[:, fixed].any(axis=1)
     for _ in sample.groups:
         reached = reached | shared[:, shared[reached].any(axis=0)].any(axis=1)
     if not reached.all():
@@ -128,7 +129,7 @@ def require_no_derived_item(sample: Sample) -> None:
         if source:
             raise DataError(
                 f"Item {listing([sample.items[j]])} is determined by {source}, as a copy or a "
-                "total would be, which breaks the model. Leave it out with items=."
+                f"total would be, which breaks the model. Leave it out with {option('items')}."
             )
 
 

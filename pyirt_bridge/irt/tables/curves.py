@@ -8,9 +8,9 @@ import pandas as pd
 from pyirt_bridge.core.errors import DataError
 from pyirt_bridge.core.options import as_list, between, choice
 from pyirt_bridge.engines.tasks import run
-from pyirt_bridge.irt.estimation.solving import Solution
+from pyirt_bridge.irt.estimation.solution import Solution
 from pyirt_bridge.irt.model.forms import find_forms, form_columns
-from pyirt_bridge.irt.tables.estimates import labelled
+from pyirt_bridge.irt.model.sample import labelled
 
 
 def curve_table(solution: Solution, of: str, theta: Any) -> pd.DataFrame:
@@ -22,9 +22,8 @@ def curve_table(solution: Solution, of: str, theta: Any) -> pd.DataFrame:
     theta = np.array([between("theta", x, -100, 100) for x in as_list(theta)])
     if not len(theta):
         raise DataError("theta= is empty; give at least one value.")
-    found = run([solution.task("item_curves", theta=theta, lowest=sample.lowest)], label="Curves")[
-        0
-    ]
+    task = solution.task("item_curves", theta=theta[:, None], lowest=sample.lowest)
+    [found] = run([task], label="Curves")
     groups = [found[sample.mirt_numbers[g] - 1] for g in range(len(sample.groups))]
     if of == "category":
         return _categories(solution, groups, theta)

@@ -9,10 +9,10 @@ import pandas as pd
 
 from pyirt_bridge.core.arrays import Bools, Floats, Ints
 from pyirt_bridge.irt.estimation.grid import GroupGrid
-from pyirt_bridge.irt.estimation.solving import Solution
-from pyirt_bridge.irt.model.sample import FEWEST_ANSWERS
-from pyirt_bridge.irt.tables.estimates import labelled
+from pyirt_bridge.irt.estimation.solution import Solution
+from pyirt_bridge.irt.model.sample import FEWEST_ANSWERS, labelled
 from pyirt_bridge.irt.tables.residuals import for_each_group
+from pyirt_bridge.irt.tables.scores import Scores
 
 _LEVEL = 0.01  # over all of a group's pairs
 _STRONG = 0.2
@@ -23,7 +23,7 @@ _USUAL_Q3 = (-0.5, 0.2)
 _Q3_BEYOND_CHANCE = 4
 
 
-def dependence_table(solution: Solution, scores: Floats) -> pd.DataFrame:
+def dependence_table(solution: Solution, scores: Scores) -> pd.DataFrame:
     sample, tables = solution.model.sample, []
     first, second = np.triu_indices(len(sample.items), 1)
     for g, matrix in enumerate(for_each_group(solution, "q3_matrix", scores)):
@@ -82,11 +82,8 @@ class PairTests:
             ]
         )
         variances = grid.posterior @ grid.variance.T
-        cubes = [
-            ((np.arange(len(p))[:, None] - mean) ** 3 * p).sum(axis=0)
-            for p, mean in zip(grid.probability, grid.expected, strict=True)
-        ]
-        people, spare = grid.counts.sum(), grid.counts.sum() - len(grid.estimated)
+        cubes = [curves.central_moment(3) for curves in grid.curves]
+        people, spare = grid.counts.sum(), grid.counts.sum() - grid.rows.free.sum()
         few = (n < FEWEST_ANSWERS) | (spare < FEWEST_ANSWERS)
         absorbed = (squares <= 1e-6 * whole) | (len(grid.expected) < 4)
         with np.errstate(invalid="ignore", divide="ignore"):

@@ -1,39 +1,27 @@
 """A fit's estimates as tables."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable
+from dataclasses import replace
 from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pyirt_bridge.core.arrays import Floats
+from pyirt_bridge.core.arrays import Floats, logistic
 from pyirt_bridge.core.options import between
 from pyirt_bridge.engines.tasks import run
-from pyirt_bridge.irt.estimation.solving import Solution
+from pyirt_bridge.irt.estimation.call import rows_in
+from pyirt_bridge.irt.estimation.solution import Solution
 from pyirt_bridge.irt.model.categories import as_text
-from pyirt_bridge.irt.model.item_types import logistic, our_name
-from pyirt_bridge.irt.model.specification import MEAN, VARIANCE
-
-
-def labelled(labels: Sequence[Hashable], positions: Any) -> "pd.Index[Any]":
-    """The user's labels at the given positions."""
-    return pd.Index(list(labels), tupleize_cols=False).take(np.asarray(positions, dtype=int))
+from pyirt_bridge.irt.model.item_types import KINDS, ON_LOGIT, our_name
+from pyirt_bridge.irt.model.parameters import MEAN, NO_ITEM, VARIANCE, ParameterTable
+from pyirt_bridge.irt.model.sample import labelled
 
 
 def wald_interval(estimate: Any, std_error: Any, level: float) -> tuple[Any, Any]:
     margin = NormalDist().inv_cdf(0.5 + between("level", level) / 2) * std_error
     return estimate - margin, estimate + margin
-
-
-def covariance(solution: Solution, rows: pd.DataFrame) -> Floats:
-    """The covariance of some rows of `solution.parameters`; zero for those that are fixed."""
-    columns, free = rows["column"].to_numpy(), rows["unknown"].to_numpy() >= 0
-    found = np.where(np.outer(free, free), solution.vcov[np.ix_(columns, columns)], 0)
-    guessing = rows["value"].where(rows["name"] == "g").to_numpy()
-    from_logit = np.nan_to_num(guessing * (1 - guessing), nan=1)
-    scaled: Floats = found * np.outer(from_logit, from_logit)
-    return scaled
 
 
 def delta_method(function: Callable[[Floats], Floats], values: Floats, vcov: Floats) -> Floats:
@@ -46,58 +34,84 @@ def delta_method(function: Callable[[Floats], Floats], values: Floats, vcov: Flo
     return errors
 
 
-def _with_errors(solution: Solution) -> pd.DataFrame:
-    rows = solution.parameters
-    errors = np.sqrt(np.diag(covariance(solution, rows)))
-    return rows.assign(std_error=np.where(rows["unknown"] >= 0, errors, np.nan))
+def _errors(solution: Solution) -> Floats:
+    free = solution.parameters.free
+    errors = np.full(len(free), np.nan)
+    errors[free] = np.sqrt(np.diag(solution.covariance(free)))
+    return errors
 
 
-def item_table(solution: Solution, classical: bool, level: float) -> pd.DataFrame:
-    sample, rows = solution.model.sample, _with_errors(solution).query("item >= 0")
-    if classical:
-        rows = _classical(solution, rows)
-    value, error = rows["value"].to_numpy(), rows["std_error"].to_numpy()
-    low, high = wald_interval(value, error, level)
-    if not classical:
-        # As in mirt, the interval is symmetric on the logit scale, where guessing is estimated.
-        at = (rows["name"] == "g").to_numpy() & ~np.isnan(error)
-        odds, spread = value[at] / (1 - value[at]), value[at] * (1 - value[at])
-        low[at], high[at] = map(logistic, wald_interval(np.log(odds), error[at] / spread, level))
+def parameter_table(solution: Solution) -> pd.DataFrame:
+    sample, table = solution.model.sample, solution.parameters
+    categories = pd.Series(table.category + sample.lowest[table.item], dtype="Int64")
+    priors = zip(np.where(table.free, table.prior, ""), *table.prior_values.T, strict=True)
     return pd.DataFrame(
         {
-            "group": labelled(sample.groups, rows["group"]),
-            "item": labelled(sample.items, rows["item"]),
-            "item_type": labelled(sample.item_types, rows["item"]),
-            "parameter": [our_name(name) for name in rows["name"]],
-            "estimate": value,
-            "std_error": error,
-            "conf_low": low,
-            "conf_high": high,
-            "status": rows["status"].to_numpy(),
+            "group": labelled(sample.groups, table.group),
+            "item": pd.Series([*sample.items, None], dtype=object).to_numpy()[table.item],
+            "factor": [f"F{factor + 1}" if factor >= 0 else None for factor in table.factor],
+            "category": categories.where(table.category > 0),
+            "kind": table.kind,
+            "mirt_name": table.name,
+            "estimate": table.value,
+            "std_error": _errors(solution),
+            "free": table.free,
+            "label": pd.Series(table.unknown + 1, dtype="Int64").where(table.label >= 0),
+            "prior": [f"{family}({a:g}, {b:g})" if family else None for family, a, b in priors],
             "converged": solution.converged,
-            "categories": [as_text(sample.categories_of(j)) for j in rows["item"]],
         }
     )
 
 
-def _classical(solution: Solution, rows: pd.DataFrame) -> pd.DataFrame:
-    """The same rows as discrimination and difficulty."""
-    model = solution.model
-    renamed = rows.assign(name=rows["name"].replace("a1", "a").str.replace("d", "b"))
-    answer = run([solution.task("classical_parameters")], label="Parameters")[0]
-    found = answer.iloc[model.rows_in(answer, renamed)].set_axis(rows.index)
-    errors = found["se"].where(rows["std_error"].notna())
+def item_table(solution: Solution, classical: bool = False, level: float = 0.95) -> pd.DataFrame:
+    sample, of_items = solution.model.sample, solution.parameters.item != NO_ITEM
+    rows, error = solution.parameters[of_items], _errors(solution)[of_items]
+    if classical:
+        rows, error = _classical(solution, rows, error)
+    low, high = wald_interval(rows.value, error, level)
+    if not classical:
+        # As in mirt, the interval is symmetric on the scale where the parameter is estimated.
+        at = rows.where(kind=ON_LOGIT) & ~np.isnan(error)
+        odds, spread = rows.value[at] / (1 - rows.value[at]), rows.value[at] * (1 - rows.value[at])
+        low[at], high[at] = map(logistic, wald_interval(np.log(odds), error[at] / spread, level))
+    return pd.DataFrame(
+        {
+            "group": labelled(sample.groups, rows.group),
+            "item": labelled(sample.items, rows.item),
+            "item_type": labelled(sample.item_types, rows.item),
+            "parameter": list(map(our_name, rows.kind.tolist(), rows.category)),
+            "estimate": rows.value,
+            "std_error": error,
+            "conf_low": low,
+            "conf_high": high,
+            "status": rows.status,
+            "converged": solution.converged,
+            "categories": [as_text(sample.categories_of(j)) for j in rows.item],
+        }
+    )
+
+
+def _classical(
+    solution: Solution, rows: ParameterTable, errors: Floats
+) -> tuple[ParameterTable, Floats]:
+    """The same rows and errors as discrimination and difficulty."""
+    sample, table = solution.model.sample, solution.parameters
+    kinds, names = np.transpose([KINDS[kind].classical for kind in rows.kind])
+    rows = replace(rows, kind=kinds, name=names + [str(k or "") for k in rows.category])
+    [answer] = run([solution.task("classical_parameters")], label="Parameters")
+    found = answer.iloc[rows_in(answer, sample, rows)]
+    classical = np.where(np.isnan(errors), np.nan, found["se"])
     # mirt 1.46.1 gives a partial credit item's first difficulty the error of another quantity.
-    for at in rows.index[rows["name"].eq("d1") & rows["std_error"].notna()]:
-        pair = rows.loc[at - 1 : at]
-        if model.sample.item_types[pair["item"].iloc[0]] == "gpcm":
-            values, vcov = pair["value"].to_numpy(), covariance(solution, pair)
-            errors[at] = delta_method(lambda v: -v[1:] / v[0], values, vcov)[0]
-    return renamed.assign(value=found["value"], std_error=errors)
+    for at in np.flatnonzero((rows.category == 1) & ~np.isnan(errors)):
+        if sample.types[rows.item[at]].sums_steps:
+            pair = table.where(group=rows.group[at], item=rows.item[at], category=(0, 1))
+            vcov = solution.covariance(pair)
+            [classical[at]] = delta_method(lambda v: -v[1:] / v[0], table.value[pair], vcov)
+    return rows.start(found["value"]), classical
 
 
-def group_table(solution: Solution, level: float) -> pd.DataFrame:
-    sample, rows = solution.model.sample, _with_errors(solution)
+def group_table(solution: Solution, level: float = 0.95) -> pd.DataFrame:
+    sample, rows, errors = solution.model.sample, solution.parameters, _errors(solution)
     table = pd.DataFrame(
         {
             "group": labelled(sample.groups, range(len(sample.groups))),
@@ -105,8 +119,8 @@ def group_table(solution: Solution, level: float) -> pd.DataFrame:
             "n": sample.sizes,
         }
     )
-    for label, name in (("mean", MEAN), ("variance", VARIANCE)):
-        value, error = rows.loc[rows["name"] == name, ["value", "std_error"]].to_numpy().T
+    for label in (MEAN, VARIANCE):
+        value, error = rows.value[rows.kind == label], errors[rows.kind == label]
         table[label], table[f"{label}_std_error"] = value, error
         table[f"{label}_low"], table[f"{label}_high"] = wald_interval(value, error, level)
     return table.assign(converged=solution.converged)

@@ -3,14 +3,14 @@
 import numpy as np
 import pandas as pd
 
+from pyirt_bridge.core.errors import listing
 from pyirt_bridge.core.memory import require_memory
-from pyirt_bridge.core.options import between, choice, listing
+from pyirt_bridge.core.options import between, choice
 from pyirt_bridge.engines.tasks import run
 from pyirt_bridge.irt.estimation.grid import GroupGrid
-from pyirt_bridge.irt.estimation.solving import Solution
-from pyirt_bridge.irt.model.sample import FEWEST_ANSWERS, Sample
+from pyirt_bridge.irt.estimation.solution import Solution
+from pyirt_bridge.irt.model.sample import FEWEST_ANSWERS, Sample, labelled
 from pyirt_bridge.irt.model.specification import Model
-from pyirt_bridge.irt.tables.estimates import labelled
 from pyirt_bridge.irt.tables.moments import Moments, quadratic_form, unbiased_srmsr
 from pyirt_bridge.irt.tables.rmsea import rmsea
 
@@ -39,14 +39,13 @@ def m2_table(
         return without_m2(solution, reason)
     judged = judged and not model.as_published
     groups = [
-        Moments(GroupGrid(solution, g), statistic, model.n_parameters)
+        Moments(GroupGrid(solution, g), statistic, model.parameters.n_parameters)
         for g in range(len(sample.groups) if judged or model.mends_gaps else 0)
     ]
     if model.mends_gaps:
         found, reason = _with_gaps(sample, groups, level)
     else:
-        controls = model.controls.for_r()
-        task = solution.task("m2_statistics", type=statistic, level=level, controls=controls)
+        task = solution.task("m2_statistics", type=statistic, level=level)
         found = run([task], label="M2")[0].set_axis(sample.mirt_order).sort_index()
     found = found.reindex(columns=_COLUMNS)
     if judged and found["rmsea"].notna().all():
@@ -72,8 +71,8 @@ def choose_statistic(model: Model, statistic: str | None = None) -> tuple[str, s
     }
     if statistic is None:
         # mirt's default collapses categories, which leaves a short ordinal test no df.
-        statistic = "M2*" if moments["M2*"] > model.n_parameters else "C2"
-    if moments[choice("statistic", statistic, moments)] <= model.n_parameters:
+        statistic = "M2*" if moments["M2*"] > model.parameters.n_parameters else "C2"
+    if moments[choice("statistic", statistic, moments)] <= model.parameters.n_parameters:
         rare = f"Too few pairs of items were answered by {FEWEST_ANSWERS} people. Use item_fit()."
         return "", rare if pairs < n_groups * n_items * (n_items - 1) // 2 else _TOO_FEW
     if model.as_published and (reason := _pair_never_seen(sample)):

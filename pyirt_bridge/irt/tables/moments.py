@@ -11,6 +11,7 @@ import numpy as np
 
 from pyirt_bridge.core.arrays import Floats, Ints
 from pyirt_bridge.irt.estimation.grid import GroupGrid
+from pyirt_bridge.irt.model.parameters import NO_ITEM
 from pyirt_bridge.irt.model.sample import FEWEST_ANSWERS, distinct_patterns
 from pyirt_bridge.irt.tables.rmsea import noncentralities
 
@@ -23,7 +24,7 @@ class Moments:
 
     def __init__(self, grid: GroupGrid, statistic: str, n_unknowns: int) -> None:
         self._grid = grid
-        self._to_unknowns = grid.rows["unknown"].to_numpy()[:, None] == np.arange(n_unknowns)
+        self._to_unknowns = grid.unknown[:, None] == np.arange(n_unknowns)
         self._means = grid.expected @ grid.weights
         self._seen = (~np.isnan(grid.answers)).astype(float)
         self._deviations = np.nan_to_num(grid.answers - self._means)
@@ -97,17 +98,17 @@ class Moments:
     def derivatives(self) -> Floats:
         """Moments × the whole model's distinct estimates."""
         grid = self._grid
-        found = np.zeros((len(self._expected), len(grid.rows)))
+        found = np.zeros((len(self._expected), len(grid.unknown)))
         for j, moments, values, partners in self._by_item():
             rise = values @ grid.derivatives[j] * partners
             found[np.ix_(moments, grid.places[j])] = (rise @ grid.weights).T
-        found[:, -2:] = (self._curves * grid.weights) @ grid.weight_scores.T
+        found[:, grid.rows.item == NO_ITEM] = (self._curves * grid.weights) @ grid.weight_scores.T
         return np.asarray(found @ self._to_unknowns)
 
     def information(self) -> Floats:
         """The group's share of that about the whole model's distinct estimates."""
         grid, people = self._grid, len(self._seen)
-        spread = self._to_unknowns[grid.estimated]
+        spread = self._to_unknowns[grid.rows.free]
         # The inverse of a cross-product of scores is too large by this factor.
         excess = people / max(people - len(spread), people / 2)
         return np.asarray(spread.T @ grid.information @ spread * excess)

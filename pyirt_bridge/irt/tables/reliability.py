@@ -10,18 +10,27 @@ import pandas as pd
 
 from pyirt_bridge.core.arrays import Floats
 from pyirt_bridge.engines.tasks import r_task, run
-from pyirt_bridge.irt.estimation.solving import Solution
+from pyirt_bridge.irt.estimation.solution import Solution
 from pyirt_bridge.irt.model.forms import NO_FORM, Form, find_forms, form_columns
-from pyirt_bridge.irt.model.item_types import response_function
-from pyirt_bridge.irt.tables.estimates import covariance, delta_method, wald_interval
+from pyirt_bridge.irt.model.item_types import Curves
+from pyirt_bridge.irt.model.parameters import NO_ITEM
+from pyirt_bridge.irt.tables.estimates import delta_method, wald_interval
+from pyirt_bridge.irt.tables.scores import Scores
 
 _Z = np.linspace(-8, 8, 321)
 _WEIGHTS = np.exp(-(_Z**2) / 2) / np.exp(-(_Z**2) / 2).sum()
 
 
-def reliability_table(solution: Solution, scores: Floats, level: float) -> pd.DataFrame:
+def reliability_table(solution: Solution, scores: Scores, level: float) -> pd.DataFrame:
     forms = find_forms(solution.model)
-    tasks = [r_task("empirical_reliability", scores=scores[form.rows]) for form in forms]
+    tasks = [
+        r_task(
+            "empirical_reliability",
+            theta=scores.estimate[form.rows],
+            se=scores.std_error[form.rows],
+        )
+        for form in forms
+    ]
     empirical = np.concatenate(run(tasks, label="Reliability"))
     estimates, errors = np.array([model_reliability(solution, f) for f in forms]).swapaxes(0, 1)
     estimate = np.column_stack([estimates, empirical]).ravel()
@@ -43,30 +52,25 @@ def model_reliability(solution: Solution, form: Form) -> tuple[Floats, Floats]:
         return np.full(2, np.nan), np.full(2, np.nan)
     sample, group = solution.model.sample, form.group
     taken = form.items[sample.given[group, form.items]]
-    rows = solution.parameters[solution.parameters["group"] == group]
-    places = [np.flatnonzero(rows["item"] == j) for j in taken]
+    own = solution.parameters.group == group
+    rows = solution.parameters[own]
+    places = {j: rows.item == j for j in taken}
 
     @functools.cache  # a difference in one item's parameter leaves the other items as they were
-    def moments(item_type: str, values: tuple[float, ...], mean: float, variance: float) -> Floats:
-        theta = mean + np.sqrt(variance) * _Z
-        probability, slope = response_function(item_type, np.array(values), theta)
-        steps = np.arange(len(probability))
-        expected = steps @ probability
-        information = (slope**2 / np.maximum(probability, 1e-15)).sum(axis=0)
-        return np.array([expected, steps**2 @ probability - expected**2, information])
+    def moments(item: int, values: tuple[float, ...], mean: float, variance: float) -> Floats:
+        theta = mean + np.sqrt(variance) * _Z[:, None]
+        at = Curves(sample.types[item], rows.kind[places[item]], np.array(values), theta)
+        return np.array([at.expected, at.central_moment(2), at.information.squeeze()])
 
     def coefficients(values: Floats) -> Floats:
-        mean, variance = values[-2:]
+        mean, variance = values[rows.item == NO_ITEM]
         expected, error_variance, information = np.sum(
-            [
-                moments(sample.item_types[j], tuple(values[place].tolist()), mean, variance)
-                for j, place in zip(taken, places, strict=True)
-            ],
-            axis=0,
+            [moments(j, tuple(values[at].tolist()), mean, variance) for j, at in places.items()], 0
         )
         true_variance = _WEIGHTS @ (expected - _WEIGHTS @ expected) ** 2
         test = true_variance / (true_variance + _WEIGHTS @ error_variance)
         return np.array([test, _WEIGHTS @ (information / (information + 1 / variance))])
 
-    values = rows["value"].to_numpy()
-    return coefficients(values), delta_method(coefficients, values, covariance(solution, rows))
+    return coefficients(rows.value), delta_method(
+        coefficients, rows.value, solution.covariance(own)
+    )

@@ -8,27 +8,26 @@ import pandas as pd
 from pyirt_bridge.core.arrays import Floats
 from pyirt_bridge.engines.tasks import run
 from pyirt_bridge.irt.estimation.grid import GroupGrid
-from pyirt_bridge.irt.estimation.solving import Solution
-from pyirt_bridge.irt.tables.estimates import labelled
+from pyirt_bridge.irt.estimation.solution import Solution
+from pyirt_bridge.irt.model.sample import labelled
 from pyirt_bridge.irt.tables.moments import Moments
-from pyirt_bridge.irt.tables.scores import by_person
+from pyirt_bridge.irt.tables.scores import Scores, by_person
 
 
-def for_each_group(solution: Solution, name: str, scores: Floats, **arguments: Any) -> list[Any]:
+def for_each_group(solution: Solution, name: str, scores: Scores, **arguments: Any) -> list[Any]:
     sample = solution.model.sample
     tasks = [
         solution.task(
-            name, group=sample.mirt_numbers[g], theta=scores[sample.rows(g), 0], **arguments
+            name, group=sample.mirt_numbers[g], theta=scores.estimate[sample.rows(g)], **arguments
         )
         for g in range(len(sample.groups))
     ]
     return run(tasks, label="Residuals")
 
 
-def item_fit_table(solution: Solution, scores: Floats) -> pd.DataFrame:
+def item_fit_table(solution: Solution, scores: Scores) -> pd.DataFrame:
     model, sample = solution.model, solution.model.sample
-    settings = {"controls": model.controls.for_r(), "by_answers": model.mends_gaps}
-    found = for_each_group(solution, "item_fit", scores, **settings)
+    found = for_each_group(solution, "item_fit", scores, by_answers=model.mends_gaps)
     grids = [GroupGrid(solution, g) for g in range(len(sample.groups))]
     groups, items = np.indices((len(sample.groups), len(sample.items))).reshape(2, -1)
     table: pd.DataFrame = pd.concat(found, ignore_index=True).astype({"n_complete": int})
@@ -65,10 +64,10 @@ def _rmsd(grid: GroupGrid) -> Floats:
     return found
 
 
-def person_fit_table(solution: Solution, scores: Floats) -> pd.DataFrame:
+def person_fit_table(solution: Solution, scores: Scores) -> pd.DataFrame:
     sample = solution.model.sample
     found = for_each_group(solution, "person_fit", scores, by_answers=solution.model.mends_gaps)
-    values = np.full((len(scores), found[0].shape[1]), np.nan)
+    values = np.full((len(sample.used), found[0].shape[1]), np.nan)
     for g, table in enumerate(found):
         values[sample.rows(g)] = table
     return by_person(sample, values, list(found[0]))

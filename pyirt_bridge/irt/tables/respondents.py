@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import listing, positions
+from pyirt_bridge.core.errors import DataError, listing
+from pyirt_bridge.core.options import positions
 from pyirt_bridge.data.labels import code_labels
 from pyirt_bridge.data.responses import as_frame, code_responses, require_categories
 from pyirt_bridge.irt.model.sample import Sample

@@ -1,6 +1,7 @@
 """Who saw which items in what order, and what those items ask for."""
 
 from collections.abc import Hashable
+from dataclasses import field
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from pyirt_bridge.core.arrays import Bools, Floats, Ints
 from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import as_list
+from pyirt_bridge.core.options import as_list, option_group
 from pyirt_bridge.core.storage import stored
 from pyirt_bridge.data import sequences
 from pyirt_bridge.data.remarks import reading_notes
@@ -111,30 +112,30 @@ def labels(names: Any, codes: Any = slice(None)) -> "pd.Index[Any]":
     return column
 
 
-def build_design(
-    data: Any,
-    weights: Any,
-    *,
-    curve: Curve | None,
-    needs_order: bool,
-    items: Any,
-    order: Any,
-    form: Hashable | None,
-    missing: Any,
-    not_presented: Any,
-    interactions: Any,
-) -> Design:
+@option_group
+class DesignOptions:
+    data: Any = field(kw_only=False)
+    weights: Any = field(kw_only=False)
+    interactions: Any = None
+    items: Any = None
+    order: Any = None
+    form: Hashable | None = None
+    missing: Any = None
+    not_presented: Any = None
+
+
+def build_design(options: DesignOptions, curve: Curve | None, *, needs_order: bool) -> Design:
     """Check the data against the weights. Without a `curve`, practice counts for nothing."""
-    data = as_frame(data)
-    responses = code_responses(
-        data, items=items, other_columns=[form], missing=missing, not_presented=not_presented
-    )
+    data, weights = as_frame(options.data), options.weights
+    order, form = options.order, options.form
+    codes = {"missing": options.missing, "not_presented": options.not_presented}
+    responses = code_responses(data, items=options.items, other_columns=[form], **codes)
     require_no_repeated_rows(data, responses.items)
     require_binary(responses)
     kept = np.flatnonzero(responses.answered.any(axis=1))
     if len(kept) < 2:
         raise DataError(f"At least two people with answers are needed, and there are {len(kept)}.")
-    table = checked_weights(weights, interactions)
+    table = checked_weights(weights, options.interactions)
     arbitrary = sequences.columns_are_arbitrary(data) and as_list(order) != list(responses.items)
     rows, pairing = match_items(table, responses.items, order, arbitrary)
     matrix = table.to_numpy()[np.argsort(rows)]

@@ -3,8 +3,7 @@
 import numpy as np
 
 from pyirt_bridge.core.arrays import Floats
-from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import listing
+from pyirt_bridge.core.errors import DataError, listing
 from pyirt_bridge.learning.model.design import Design
 from pyirt_bridge.learning.model.terms import INTERCEPT, PRACTICE, Term
 

@@ -13,10 +13,6 @@ def softplus(x: Floats) -> Floats:
     return np.asarray(np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x))))
 
 
-def logistic(x: Floats) -> Floats:
-    return np.asarray(0.5 + 0.5 * np.tanh(0.5 * x))
-
-
 def log_sum_exp(x: Floats) -> Floats:
     """Over the last axis."""
     top = x.max(axis=-1)

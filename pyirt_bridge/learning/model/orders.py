@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from pyirt_bridge.core.arrays import Ints
-from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import choice, listing, positions
+from pyirt_bridge.core.errors import DataError, listing, option, wrong
+from pyirt_bridge.core.options import choice, positions
 from pyirt_bridge.data import sequences
 from pyirt_bridge.data.labels import code_labels
 from pyirt_bridge.data.names import sorted_as_text
@@ -32,8 +32,8 @@ def planned_orders(
     if sequences.COLUMN in data.columns:
         if order is not None or form is not None:
             raise DataError(
-                "The data were read with sequence=, so each person has an order already. Leave "
-                "out order= and form=."
+                f"The data were read with {option('sequence')}, so each person has an order "
+                f"already. Leave out {option('order')} and {option('form')}."
             )
         form_of, orders = sequences.decode(data, items)
         _require_sequenced(responses, form_of, orders)
@@ -73,12 +73,14 @@ def _require_evident(items: tuple[Hashable, ...], in_data: list[int], rows: list
         raise DataError(
             f"The data's columns and the weights' rows are in different orders: item {place + 1} "
             f"is {listing([items[in_data[place]]])} in one and {listing([items[rows[place]]])} in "
-            f"the other. {remedy} order='data', order='weights', or a list of the items."
+            f"the other. {remedy} {option('order', 'data')}, {option('order', 'weights')}, or a "
+            "list of the items."
         )
     if sorted_as_text(names := [items[j] for j in in_data]):
         raise DataError(
-            f"The items stand in alphabetical order ({listing(names, 4)}), as software sorts "
-            f"them. {remedy} a list of the items in order=, or order='data' if it was this one."
+            f"The items stand in alphabetical order ({listing(names, 4)}), as software sorts them. "
+            f"{remedy} a list of the items in {option('order')}, or {option('order', 'data')} if "
+            "it was this one."
         )
 
 
@@ -89,7 +91,7 @@ def _one_order(
         return rows if choice("order", order or "data", ("data", "weights")) != "data" else in_data
     given = positions("item", order, items)
     if absent := [item for j, item in enumerate(items) if j not in given]:
-        raise DataError(f"order= leaves out {listing(absent)}; list every item as it was given.")
+        raise wrong("order", f"leaves out {listing(absent)}; list every item as it was given.")
     return given
 
 
@@ -98,8 +100,8 @@ def _orders_by_form(
 ) -> Orders:
     if form is None or not isinstance(order, Mapping):
         raise DataError(
-            "Forms need both form=, the column that holds each person's form, and "
-            "order={form: [its items as they were given], ...}."
+            f"Forms need both {option('form')}, the column that holds each person's form, and "
+            f"{option('order')}, with each form's items as they were given."
         )
     names, form_of = code_labels(data, form)
     if (form_of < 0).any():
@@ -108,8 +110,8 @@ def _orders_by_form(
             f"{listing([form])}. Fill it in, or drop the row."
         )
     if absent := [name for name in names if name not in order]:
-        raise DataError(
-            f"order= has no entry for form {listing(absent)}; it has {listing(order)}. Add one."
+        raise wrong(
+            "order", f"has no entry for form {listing(absent)}; it has {listing(order)}. Add one."
         )
     return names, form_of, [positions("item", order[name], items) for name in names]
 
@@ -122,7 +124,8 @@ def presented(
     for i, j in np.argwhere(responses.answered & (planned[form_of] == 0))[:1]:
         raise DataError(
             f"Row {listing([responses.people[i]])} answered {listing([responses.items[j]])}, which "
-            f"order= does not list for form {listing([names[form_of[i]]])}. Correct either."
+            f"{option('order')} does not list for form {listing([names[form_of[i]]])}. Correct "
+            "either."
         )
     keys = np.column_stack([form_of, planned[form_of] * responses.presented])
     distinct, variant = np.unique(keys, axis=0, return_inverse=True)

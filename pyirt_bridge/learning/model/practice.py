@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from pyirt_bridge.core.arrays import Floats, Ints
-from pyirt_bridge.core.errors import DataError
+from pyirt_bridge.core.errors import DataError, option, wrong
 from pyirt_bridge.core.options import between, choice
 
 type Curve = Callable[[Floats], Any]
@@ -17,7 +17,8 @@ def practice_curve(practice: str | Curve, exponent: float | None) -> Curve:
     if not callable(practice):
         choice("practice curve", practice, ("linear", "log", "power"))
     if (practice == "power") != (exponent is not None):
-        raise DataError("practice='power' and exponent= go together: give both or neither.")
+        both = f"{option('practice', 'power')} and {option('exponent')}"
+        raise DataError(f"{both} go together: give both or neither.")
     if callable(practice):
         return practice
     if practice == "log":
@@ -48,13 +49,14 @@ def apply_curve(curve: Curve, so_far: Floats) -> Floats:
     try:
         values = np.array([float(curve(amount)) for amount in amounts])
     except (ArithmeticError, TypeError, ValueError) as error:
-        raise DataError(
-            f"practice= failed ({error}). It must turn any amount of practice, from 0 up, into "
-            "one number."
+        raise wrong(
+            "practice",
+            f"failed ({error}). It must turn any amount of practice, from 0 up, into one number.",
         ) from error
     if values[0] != 0 or not np.isfinite(values).all():
-        raise DataError(
-            "practice= must be 0 at no practice, so that alpha stays the initial difficulty, and "
-            f"finite up to {amounts[-1]:g}. It gives {values[0]:g} at 0 and {values[-1]:g} there."
+        raise wrong(
+            "practice",
+            "must be 0 at no practice, so that alpha stays the initial difficulty, and finite up "
+            f"to {amounts[-1]:g}. It gives {values[0]:g} at 0 and {values[-1]:g} there.",
         )
     return values[where[:-1]].reshape(so_far.shape)

@@ -1,15 +1,15 @@
 """Which model is meant, with what terms and what priors."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from pyirt_bridge.core.arrays import Floats, Ints
-from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import between, choice, flag, listing, positions
+from pyirt_bridge.core.errors import DataError, listing, option, wrong
+from pyirt_bridge.core.options import between, choice, flag, flagged, option_group, positions
 from pyirt_bridge.core.storage import stored, without_caches
 from pyirt_bridge.learning.model import identification
 from pyirt_bridge.learning.model.design import Design
@@ -20,45 +20,43 @@ MODELS = ("LLTM", "RWLLTM", "OSLM", "RWOSLM")
 WITH_PRACTICE = ("OSLM", "RWOSLM")
 CONSTRAINED = "_const"
 PRIORS = {"effect_sd": 10.0, "mean_sd": 1.0, "sd_scale": 5.0, "lkj": 2.0, "residual_scale": 1.0}
+_AS_PUBLISHED = (
+    "The paper's models and rules, for checking its tables: no intercept, no item residuals, an "
+    "ability SD of 1. They read what the components miss as practice."
+)
 
 
-@dataclass(frozen=True)
-class Options:
-    """The checked options that all four models share."""
+@option_group
+class ModelOptions:
+    """An option that is None follows `as_published`."""
 
-    as_published: bool
-    intercept: bool
-    item_residuals: bool
-    ability_sd: float | None  # None to estimate it
-    changed_priors: dict[str, float]
+    as_published: bool = flagged(False, _AS_PUBLISHED)
+    intercept: bool | None = flagged(None, "An intercept [default: on].")
+    item_residuals: bool | None = flagged(
+        None, "A residual difficulty for each item [default: on]."
+    )
+    ability_sd: float | str | None = None
+    priors: Mapping[str, float] | None = None
 
-    @classmethod
-    def of(
-        cls,
-        as_published: bool,
-        intercept: bool | None,
-        item_residuals: bool | None,
-        ability_sd: float | str | None,
-        priors: Mapping[str, float] | None,
-    ) -> "Options":
-        """An option that is None follows `as_published`."""
-        paper = flag("as_published", as_published)
-        if ability_sd is None:
-            ability_sd = 1 if paper else "free"
-        if isinstance(ability_sd, str):
-            choice("ability_sd", ability_sd, ["free"])
-        if not isinstance(priors, Mapping | None):
-            raise DataError(f"priors= must be a dict such as {PRIORS}.")
-        return cls(
-            paper,
-            not paper if intercept is None else flag("intercept", intercept),
-            not paper if item_residuals is None else flag("item_residuals", item_residuals),
-            None if ability_sd == "free" else between("ability_sd", ability_sd, 0, np.inf),
-            {
-                choice("prior", name, PRIORS): between(name, value, 0, np.inf)
-                for name, value in (priors or {}).items()
-            },
-        )
+    def has(self, term: str) -> bool:
+        paper, given = flag("as_published", self.as_published), getattr(self, term)
+        return not paper if given is None else flag(term, given)
+
+    @property
+    def fixed_sd(self) -> float | None:
+        """None to estimate it."""
+        if self.ability_sd is None:
+            return 1.0 if flag("as_published", self.as_published) else None
+        if isinstance(self.ability_sd, str) and choice("ability_sd", self.ability_sd, ["free"]):
+            return None
+        return between("ability_sd", self.ability_sd, 0, np.inf)
+
+    @property
+    def changed_priors(self) -> dict[str, float]:
+        if not isinstance(self.priors, Mapping | None):
+            raise wrong("priors", f"must be a dict such as {PRIORS}.")
+        given = (self.priors or {}).items()
+        return {choice("prior", name, PRIORS): between(name, x, 0, np.inf) for name, x in given}
 
 
 @stored
@@ -151,7 +149,7 @@ class Specification:
         if self.kind == "RWLLTM" and not self.ability_sd and identification.spans_constant(varying):
             notes.append(
                 f"The {self.name}'s random weights add up to a constant, so its SDs cannot be told "
-                "from ability's. Read them together, or fix ability_sd=."
+                f"from ability's. Read them together, or fix {option('ability_sd')}."
             )
         return tuple(notes)
 
@@ -162,56 +160,58 @@ def _may_vary(design: Design, kind: str, ability_sd: float | None) -> list[int]:
     return np.flatnonzero(~constant).tolist()
 
 
-def is_distinct(design: Design, kind: str, options: Options) -> bool:
+def is_distinct(design: Design, kind: str, options: ModelOptions) -> bool:
     """False for random weights where none can vary."""
-    return bool(_may_vary(design, kind, options.ability_sd))
+    return bool(_may_vary(design, kind, options.fixed_sd))
 
 
-def specify(design: Design, kind: str, random: Any, options: Options) -> Specification:
+def specify(design: Design, kind: str, random: Any, options: ModelOptions) -> Specification:
     """Check the options of one model, and that the design identifies it."""
     varying: list[int] = []
     if kind.startswith("RW"):
-        possible = _may_vary(design, kind, options.ability_sd)
+        possible = _may_vary(design, kind, options.fixed_sd)
         varying = possible if random is None else positions("component", random, design.components)
         if constant := [design.components[m] for m in varying if m not in possible]:
             raise DataError(
                 f"{listing(constant)} is the same in every item, so a difficulty that varies by "
-                "person is ability itself. Leave it out of random=."
+                f"person is ability itself. Leave it out of {option('random')}."
             )
         if not varying:
-            cause = "No component differs between items" if random is None else "random= is empty"
+            empty = f"{option('random')} is empty"
+            cause = "No component differs between items" if random is None else empty
             raise DataError(f"{cause}. With no random weight the model is the {kind[2:]}.")
     elif random is not None:
-        raise DataError(f"random= does not apply to the {kind}; use model='RW{kind}'.")
+        raise wrong("random", f"does not apply to the {kind}; use {option('model', 'RW' + kind)}.")
     mixed = (design.responses == 0).any(axis=1) & (design.responses == 1).any(axis=1)
-    if options.ability_sd is None and not mixed.any():
+    if options.fixed_sd is None and not mixed.any():
         raise DataError(
             "No person has both a right and a wrong answer, so the ability SD cannot be "
-            "estimated. Check the coding, or give ability_sd= a number."
+            f"estimated. Check the coding, or give {option('ability_sd')} a number."
         )
     specification = Specification(
         design=design,
         kind=kind,
         random=np.array(sorted(varying), dtype=np.int64),
-        intercept=options.intercept and not identification.spans_constant(design.W[design.seen]),
-        item_residuals=options.item_residuals,
-        ability_sd=options.ability_sd,
+        intercept=options.has("intercept")
+        and not identification.spans_constant(design.W[design.seen]),
+        item_residuals=options.has("item_residuals"),
+        ability_sd=options.fixed_sd,
         priors=PRIORS | options.changed_priors,
-        as_published=options.as_published,
+        as_published=bool(options.as_published),
     )
     specification.require_identified()
     return specification
 
 
-def require_priors_apply(options: Options, models: list[Specification]) -> None:
+def require_priors_apply(options: ModelOptions, models: list[Specification]) -> None:
     """Refuse a prior on a parameter that none of the models has."""
     most_random = max(len(one.random) for one in models)
     applies = {
         "effect_sd": any(one.predictor.design.shape[2] > len(one.random) for one in models),
         "mean_sd": most_random > 0,
-        "sd_scale": most_random > 0 or options.ability_sd is None,
+        "sd_scale": most_random > 0 or options.fixed_sd is None,
         "lkj": most_random > 1,
-        "residual_scale": options.item_residuals,
+        "residual_scale": options.has("item_residuals"),
     }
     for name in options.changed_priors:
         if not applies[name]:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import as_list, listing, positions
+from pyirt_bridge.core.errors import DataError, listing, option
+from pyirt_bridge.core.options import as_list, positions
 from pyirt_bridge.data.names import differ_only_in_numbers, numbered, sorted_as_text
 from pyirt_bridge.data.responses import as_frame
 
@@ -38,8 +38,8 @@ def _with_interactions(weights: pd.DataFrame, interactions: Any) -> pd.DataFrame
         parts = positions("component", term, components)
         if len(parts) < 2:
             raise DataError(
-                f"An interaction needs two or more components, not {term!r}. "
-                "Write interactions=[('A', 'B'), ...]."
+                f"An interaction needs two or more components, not {term!r}. Write "
+                f"{option('interactions')} as pairs, such as ('A', 'B')."
             )
         name = ":".join(str(components[m]) for m in parts)
         if name in weights.columns:
@@ -76,7 +76,8 @@ def match_items(
     problems = []
     if absent := [item for item in items if str(item) not in names]:
         problems.append(
-            f"weights has no row for {listing(absent)}. Add rows, or name the items with items=."
+            f"weights has no row for {listing(absent)}. Add rows, or name the items with "
+            f"{option('items')}."
         )
     if extra := [name for name in weights.index if str(name) not in by_name]:
         problems.append(
@@ -95,7 +96,7 @@ def _pairing(items: list[Hashable], order: Any, arbitrary: bool) -> str:
         "are not in the order of their numbers": differ_only_in_numbers(items)
         and not numbered(items),
         "came from a long table in several orders": arbitrary and not numbered(items),
-        "are not in the order of order=": listed
+        f"are not in the order of {option('order')}": listed
         and list(map(str, as_list(order))) != list(map(str, items)),
     }
     for doubt in (doubt for doubt, holds in doubts.items() if holds):

@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from pyirt_bridge.core.arrays import Floats
+from pyirt_bridge.core.arrays import Floats, logistic
 from pyirt_bridge.core.storage import stored
 from pyirt_bridge.learning.model.likelihood import Model
-from pyirt_bridge.learning.model.numerics import logistic
 from pyirt_bridge.learning.sampling.quadratic import Columns, Normal
 
 _MAX_ROUNDS = 60

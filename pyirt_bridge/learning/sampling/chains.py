@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from pyirt_bridge.core.arrays import Floats
-from pyirt_bridge.core.errors import DataError
+from pyirt_bridge.core.errors import option, wrong
 from pyirt_bridge.core.memory import require_memory
-from pyirt_bridge.core.options import between, whole_number
+from pyirt_bridge.core.options import between, flagged, option_group, whole_number
 from pyirt_bridge.core.storage import stored
 from pyirt_bridge.engines.stan import Sampler
 from pyirt_bridge.engines.tasks import Task, run
@@ -97,7 +97,8 @@ class Posterior:
         """A failure to converge, if any, and then the reruns."""
         failure = (
             f"The {label} has NOT CONVERGED ({self.problem()}), so do not rely on its numbers. Try "
-            "a larger iter_sampling= or adapt_delta=, or fewer random components."
+            f"a larger {option('iter_sampling')} or {option('adapt_delta')}, or fewer random "
+            "components."
         )
         return self.reruns if self.converged else (failure, *self.reruns)
 
@@ -106,18 +107,28 @@ def random_seed() -> int:
     return secrets.randbelow(_LARGEST_SEED)
 
 
-def plan(seed: int | None, *options: float | None) -> Plan:
-    """Check the sampler's options, in the order of DEFAULTS. Setting any turns the reruns off."""
-    given = {name: x for name, x in zip(DEFAULTS, options, strict=True) if x is not None}
-    settings: dict[str, Any] = DEFAULTS | given
-    settings |= {name: whole_number(name, settings[name], low) for name, low in _FEWEST.items()}
-    settings["adapt_delta"] = between("adapt_delta", settings["adapt_delta"], 0.1)
-    if settings["iter_sampling"] < settings["thin"] * _FEWEST["iter_sampling"]:
-        raise DataError(f"thin= must leave {_FEWEST['iter_sampling']} draws a chain or more.")
-    seed = random_seed() if seed is None else whole_number("seed", seed, 0)
-    if seed > _LARGEST_SEED:
-        raise DataError(f"seed= must be at most {_LARGEST_SEED}, not {seed}.")
-    return Plan(sampler=Sampler(**settings, seed=seed), may_extend=not given)
+@option_group
+class SamplerOptions:
+    seed: int | None = flagged(None, "Repeats a run [default: drawn, and shown].", "N")
+    chains: int | None = flagged(None, "Chains for each model.", "N")
+    iter_warmup: int | None = flagged(None, "Warm-up iterations in a chain.", "N")
+    iter_sampling: int | None = flagged(None, "Sampling iterations in a chain.", "N")
+    thin: int | None = flagged(None, "Keep every Nth draw.", "N")
+    adapt_delta: float | None = flagged(None, "Stan's target acceptance rate.", "P")
+    max_treedepth: int | None = flagged(None, "Stan's deepest tree.", "N")
+
+    def plan(self) -> Plan:
+        """Setting any but the seed turns the reruns off."""
+        given = {name: x for name in DEFAULTS if (x := getattr(self, name)) is not None}
+        settings: dict[str, Any] = DEFAULTS | given
+        settings |= {name: whole_number(name, settings[name], low) for name, low in _FEWEST.items()}
+        settings["adapt_delta"] = between("adapt_delta", settings["adapt_delta"], 0.1)
+        if settings["iter_sampling"] < settings["thin"] * _FEWEST["iter_sampling"]:
+            raise wrong("thin", f"must leave {_FEWEST['iter_sampling']} draws a chain or more.")
+        seed = random_seed() if self.seed is None else whole_number("seed", self.seed, 0)
+        if seed > _LARGEST_SEED:
+            raise wrong("seed", f"must be at most {_LARGEST_SEED}, not {seed}.")
+        return Plan(sampler=Sampler(**settings, seed=seed), may_extend=not given)
 
 
 def program(model: Model) -> ModuleType:
@@ -135,7 +146,7 @@ def sample(
         # Four bytes a number, held twice while the chains are joined.
         8 * n_draws * len(model.form) * (model.n_random + 1),
         f"Keeping the {label}'s draws for every person",
-        "Use thin=, fewer draws, or fewer random components.",
+        f"Use {option('thin')}, fewer draws, or fewer random components.",
     )
     reruns: list[str] = []
     [rough] = run([Task(approximate, {"model": model})], label=f"{label} coordinates")
@@ -148,7 +159,7 @@ def sample(
         changes = _remedy(posterior) if plan.may_extend else {}
         if not changes:
             return posterior
-        listed = ", ".join(f"{name}={value}" for name, value in changes.items())
+        listed = ", ".join(option(name, value) for name, value in changes.items())
         reruns.append(f"The {label} was sampled again with {listed}, after {posterior.problem()}.")
         sampler = replace(sampler, **changes)
         del draws, posterior

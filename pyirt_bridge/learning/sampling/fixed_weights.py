@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from pyirt_bridge.core.errors import StanError
+from pyirt_bridge.core.errors import StanError, option
 from pyirt_bridge.engines.stan import Sampler, Variables, sample_chain
 from pyirt_bridge.learning.model.likelihood import Model
 from pyirt_bridge.learning.model.numerics import BLOCK_VALUES, blocks
@@ -62,7 +62,8 @@ def run_chain(model: Model, approximation: Approximation, sampler: Sampler, chai
         grid = grid.refined()
     raise StanError(
         f"The ability SD reaches {draws.sds.max():.0f}, too far to integrate over: these responses "
-        "hardly limit it. Fix it with ability_sd=, or lower priors={'sd_scale': ...}."
+        f"hardly limit it. Fix it with {option('ability_sd')}, or lower the sd_scale of "
+        f"{option('priors')}."
     )
 
 

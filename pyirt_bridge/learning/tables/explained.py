@@ -1,45 +1,21 @@
 """Whether the components explain how difficult the items are."""
 
-from collections.abc import Hashable
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
-from pyirt_bridge.core.options import public
+from pyirt_bridge.core.options import takes
 from pyirt_bridge.engines.tasks import run_r
-from pyirt_bridge.learning.model.design import Design, build_design
+from pyirt_bridge.learning.model.design import Design, DesignOptions, build_design
 from pyirt_bridge.learning.model.likelihood import UNANSWERED
 
 
-@public
-def explain_difficulty(
-    data: Any,
-    weights: Any,
-    *,
-    interactions: Any = None,
-    items: Any = None,
-    order: Any = None,
-    form: Hashable | None = None,
-    missing: Any = None,
-    not_presented: Any = None,
-) -> pd.DataFrame:
+@takes(DesignOptions)
+def explain_difficulty(options: DesignOptions) -> pd.DataFrame:
     """R² of the Rasch difficulties on the weights, and whether item position adds to it.
 
     The options are those of `fit_learning`.
     """
-    design = build_design(
-        data,
-        weights,
-        curve=None,
-        needs_order=True,
-        items=items,
-        order=order,
-        form=form,
-        missing=missing,
-        not_presented=not_presented,
-        interactions=interactions,
-    )
+    design = build_design(options, None, needs_order=True)
     return explained(design, rasch_difficulties(design))
 
 

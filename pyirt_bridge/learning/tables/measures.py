@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pyirt_bridge.core.arrays import Floats
-from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import listing
+from pyirt_bridge.core.errors import DataError, listing
 from pyirt_bridge.core.storage import stored
 from pyirt_bridge.data.number_tables import indexed_like
 from pyirt_bridge.data.remarks import reading_notes

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pyirt_bridge.core.arrays import Floats, Ints
-from pyirt_bridge.learning.model.numerics import log_sum_exp, logistic
+from pyirt_bridge.core.arrays import Floats, Ints, logistic
+from pyirt_bridge.learning.model.numerics import log_sum_exp
 
 _PRIOR_SD = 3.0  # only keeps the estimates finite
 _MOST_GUESSING = 0.6

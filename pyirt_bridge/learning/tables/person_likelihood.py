@@ -4,16 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from pyirt_bridge.core.arrays import Floats
+from pyirt_bridge.core.arrays import Floats, logistic
 from pyirt_bridge.engines.tasks import Task, run
 from pyirt_bridge.learning.model.likelihood import Model
-from pyirt_bridge.learning.model.numerics import (
-    BLOCK_VALUES,
-    blocks,
-    log_sum_exp,
-    logistic,
-    softplus,
-)
+from pyirt_bridge.learning.model.numerics import BLOCK_VALUES, blocks, log_sum_exp, softplus
 from pyirt_bridge.learning.sampling.ability_grid import Cells, Grid, integrate, log_joint
 from pyirt_bridge.learning.sampling.approximation import approximate
 from pyirt_bridge.learning.sampling.draws import Draws

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pyirt_bridge.core.arrays import Floats
+from pyirt_bridge.core.arrays import Floats, logistic
 from pyirt_bridge.core.storage import stored
 from pyirt_bridge.engines.tasks import Task, run
 from pyirt_bridge.learning.model.likelihood import Model
-from pyirt_bridge.learning.model.numerics import BLOCK_VALUES, blocks, logistic
+from pyirt_bridge.learning.model.numerics import BLOCK_VALUES, blocks
 from pyirt_bridge.learning.sampling.draws import Draws
 
 _TASK_VALUES = 25_000_000  # replicated responses

@@ -1,36 +1,30 @@
 """The figure that compares models."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import public
+from pyirt_bridge.core.options import require
 from pyirt_bridge.output.plots import style
-from pyirt_bridge.output.plots.sources import cohort_name, require, titled
+from pyirt_bridge.output.plots.sources import cohort_name, titled
+from pyirt_bridge.output.plots.style import Axes, Figure
 from pyirt_bridge.studies.invariance.study import InvarianceStudy
 from pyirt_bridge.studies.learning import LearningStudy
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
-
-@public
-@style.styled
+@style.public_plot
 def plot_comparison(
     result: LearningStudy | InvarianceStudy | pd.DataFrame, *, axes: Any = None
 ) -> Figure:
     """How far each model of a study, or of `compare()`, is from the best: by LOO or AIC and BIC."""
     require(result, LearningStudy, InvarianceStudy, pd.DataFrame)
     if isinstance(result, InvarianceStudy):
-        models = result._tables["models"].drop_duplicates(["cohort", "model"])
+        models = result.tables["models"].drop_duplicates(["cohort", "model"])
         cohorts = models.groupby("cohort", sort=False)
         return _criteria({cohort_name(result, label): rows for label, rows in cohorts}, axes)
-    table = result._tables["comparison"] if isinstance(result, LearningStudy) else result
+    table = result.tables["comparison"] if isinstance(result, LearningStudy) else result
     if {"model", "converged", "elpd_diff", "se_diff", "unit"} <= set(table):
         return _loo(table, axes)
     if {"model", "converged", "aic", "bic"} <= set(table):

@@ -1,25 +1,20 @@
 """Figures of how groups differ: flagged items, item parameters, means and variances."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import choice, public
+from pyirt_bridge.core.options import choice, require
 from pyirt_bridge.irt.fit import IrtFit
 from pyirt_bridge.irt.model.sample import Sample
 from pyirt_bridge.irt.tables.estimates import item_table
 from pyirt_bridge.output.plots import style
-from pyirt_bridge.output.plots.sources import OWN_SCALES, cohort_name, require, solutions, titled
-from pyirt_bridge.studies.invariance.study import InvarianceStudy
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+from pyirt_bridge.output.plots.sources import OWN_SCALES, cohort_name, solutions, titled
+from pyirt_bridge.output.plots.style import Axes, Figure
+from pyirt_bridge.studies.invariance.study import InvarianceStudy, cohort_fits
 
 _STATUS: dict[str, dict[str, Any]] = {
     "flagged": {"marker": "o", "color": style.COLOURS[1], "markersize": 6},
@@ -34,13 +29,12 @@ _MOST_NAMED = 6
 _EQUAL: dict[str, Any] = style.point(0) | {"markerfacecolor": "white"}
 
 
-@public
-@style.styled
+@style.public_plot
 def plot_flags(study: InvarianceStudy, *, axes: Any = None) -> Figure:
     """Items by cohorts: which were flagged, served as anchors, or were left out."""
     require(study, InvarianceStudy)
-    flags = study._tables["flags"]
-    cohorts = [style.text(cohort_name(study, label), 12) for label in study._cohorts]
+    flags = study.tables["flags"]
+    cohorts = [style.text(cohort_name(study, label), 12) for label in cohort_fits(study)]
     status = flags["status"].to_numpy().reshape(len(cohorts), -1)
     items = [style.text(item, 60).replace("\n", " ") for item in flags["item"][: status.shape[1]]]
     width = max(3.5, 1 + 0.07 * max(map(len, items)) + 0.55 * len(cohorts))
@@ -60,12 +54,11 @@ def plot_flags(study: InvarianceStudy, *, axes: Any = None) -> Figure:
     return figure
 
 
-@public
-@style.styled
+@style.public_plot
 def plot_impact(study: InvarianceStudy, *, axes: Any = None) -> Figure:
     """Two panels: the focal groups' means and variances, before and after items were freed."""
     require(study, InvarianceStudy)
-    impact = study._tables["impact"]
+    impact = study.tables["impact"]
     is_reference = impact["reference"].astype(bool)
     focal, reference = impact[~is_reference], impact[is_reference]
     row, pairs = pd.MultiIndex.from_frame(focal[["cohort", "group"]]).factorize()
@@ -96,8 +89,7 @@ def plot_impact(study: InvarianceStudy, *, axes: Any = None) -> Figure:
     return figure
 
 
-@public
-@style.styled
+@style.public_plot
 def plot_item_parameters(
     result: IrtFit | InvarianceStudy,
     *,
@@ -123,7 +115,7 @@ def plot_item_parameters(
         2 * len(pairs), axes, columns=columns, height=height, in_pairs=True
     )
     for k, (title, fit, focal) in enumerate(pairs):
-        sample, table = fit.model.sample, item_table(fit, False, 0.95)
+        sample, table = fit.model.sample, item_table(fit)
         reference = sample.groups[sample.reference]
         for panel, kind in zip(panels[2 * k :], ("slope", "intercept"), strict=False):
             rows = table[table["parameter"].str.startswith(kind)]
@@ -132,7 +124,7 @@ def plot_item_parameters(
             panel.set(xlabel=style.text(reference), ylabel=style.text(focal))
     equal, free = style.key("Held equal", **_EQUAL), style.key("Free to differ", **style.point(1))
     style.legend(panels, [equal, free])
-    if not all(fit.model.linked for fit in fits.values()):
+    if not all(fit.parameters.linked for fit in fits.values()):
         style.footnote(panels, "The groups are not linked: ability also moves items off the line.")
     return figure
 

@@ -1,37 +1,31 @@
 """Figures of an IRT fit, or of the final fits of an invariance study."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from pyirt_bridge.core.arrays import Floats
 from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import positions, public
-from pyirt_bridge.irt.estimation.solving import Solution
+from pyirt_bridge.core.options import positions
+from pyirt_bridge.irt.estimation.solution import Solution
 from pyirt_bridge.irt.fit import IrtFit
 from pyirt_bridge.irt.model.forms import NO_FORM, Form, find_forms
-from pyirt_bridge.irt.model.item_types import response_function
+from pyirt_bridge.irt.model.item_types import Curves
 from pyirt_bridge.irt.model.sample import EVERYONE
 from pyirt_bridge.irt.tables.scores import sum_score_counts
 from pyirt_bridge.output.plots import style
 from pyirt_bridge.output.plots.sources import OWN_SCALES, all_groups, solutions
+from pyirt_bridge.output.plots.style import Axes, Figure
 from pyirt_bridge.studies.invariance.study import InvarianceStudy
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 _ABILITY = "Ability θ"
 _MOST_TOTALS = 30
 _UNLINKED = "The groups are not linked: each curve is on its own group's scale."
 
 
-@public
-@style.styled
+@style.public_plot
 def plot_item_curves(
     result: IrtFit | InvarianceStudy, *, items: Any = None, cohort: Any = None, axes: Any = None
 ) -> Figure:
@@ -42,6 +36,7 @@ def plot_item_curves(
     sample, groups, theta = fit.model.sample, all_groups(result), _theta(fit)
     chosen = positions("item", items, sample.items) or list(range(len(sample.items)))
     binary = bool((sample.n_categories == 2).all() and not sample.lowest.any())
+    alike = {*fit.parameters.equal_items, *fit.parameters.fixed_items}
     many = len(chosen) > 16
     figure, panels = style.panels(
         len(chosen),
@@ -52,7 +47,7 @@ def plot_item_curves(
         sharey=binary,
     )
     for panel, j in zip(panels, chosen, strict=True):
-        shared = len(sample.groups) > 1 and (j in fit.model.equal or j in fit.model.fixed)
+        shared = len(sample.groups) > 1 and j in alike
         if shared:
             panel.plot(theta, _curves(fit, 0, j, theta)[0], color=style.GREY)
         for g, group in () if shared else enumerate(sample.groups):
@@ -61,14 +56,12 @@ def plot_item_curves(
         top = sample.n_categories[j] - 1
         panel.set_ylim(sample.lowest[j] - 0.03 * top, sample.lowest[j] + 1.03 * top)
     style.label_axes(panels, _ABILITY, "P(correct)" if binary else "Expected score")
-    any_shared = bool({*fit.model.equal, *fit.model.fixed} & set(chosen))
-    _group_legend(panels, groups, sample.groups, shared=any_shared)
+    _group_legend(panels, groups, sample.groups, shared=bool(alike & set(chosen)))
     style.footnote(panels, title if cohort is None else f"Cohort {title}", _scale_note([fit]))
     return figure
 
 
-@public
-@style.styled
+@style.public_plot
 def plot_expected_score(
     result: IrtFit | InvarianceStudy, *, cohort: Any = None, axes: Any = None
 ) -> Figure:
@@ -76,8 +69,7 @@ def plot_expected_score(
     return _test_curves(result, cohort, axes, 0, "Expected score")
 
 
-@public
-@style.styled
+@style.public_plot
 def plot_information(
     result: IrtFit | InvarianceStudy, *, cohort: Any = None, axes: Any = None
 ) -> Figure:
@@ -85,8 +77,7 @@ def plot_information(
     return _test_curves(result, cohort, axes, 1, "Test information")
 
 
-@public
-@style.styled
+@style.public_plot
 def plot_sum_scores(
     result: IrtFit | InvarianceStudy, *, cohort: Any = None, axes: Any = None
 ) -> Figure:
@@ -139,11 +130,9 @@ def _with_form(title: str, form: str) -> str:
 
 def _curves(fit: Solution, group: int, item: int, theta: Floats) -> tuple[Floats, Floats]:
     """Expected score and information, without R, so that a loaded study can be drawn anywhere."""
-    sample, rows = fit.model.sample, fit.parameters
-    values = rows["value"].to_numpy()[(rows["group"] == group) & (rows["item"] == item)]
-    probability, rise = response_function(sample.item_types[item], values, theta)
-    scores = sample.lowest[item] + np.arange(len(probability))
-    return scores @ probability, (rise**2 / np.maximum(probability, 1e-15)).sum(axis=0)
+    sample, rows = fit.model.sample, fit.parameters[fit.parameters.where(group=group, item=item)]
+    curves = Curves(sample.types[item], rows.kind, rows.value, theta[:, None])
+    return sample.lowest[item] + curves.expected, curves.information.squeeze()
 
 
 def _theta(fit: Solution) -> Floats:

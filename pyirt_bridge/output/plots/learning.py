@@ -1,33 +1,28 @@
 """Figures of a learning fit. Given a study, they show its best model unless `model=` names one."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from pyirt_bridge.core.options import positions, public
-from pyirt_bridge.learning.fit import LearningFit
+from pyirt_bridge.core.options import positions
+from pyirt_bridge.learning.fit import LearningFit, specification_of
 from pyirt_bridge.output.plots import style
 from pyirt_bridge.output.plots.sources import learning_fit, titled
+from pyirt_bridge.output.plots.style import Figure
 from pyirt_bridge.output.reports.table import records
 from pyirt_bridge.studies.learning import LearningStudy
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _BLUE, _RED = style.COLOURS[:2]
 _NAMED_ITEMS = 5
 
 
-@public
-@style.styled
+@style.public_plot
 def plot_difficulty(
     result: LearningFit | LearningStudy, *, model: str | None = None, axes: Any = None
 ) -> Figure:
     """A panel a component: its difficulty against practice, and the spread between people."""
     fit = learning_fit(result, model)
-    curves, components = fit.curves(), fit.specification.design.components
+    curves, components = fit.curves(), specification_of(fit).design.components
     figure, panels = style.panels(
         len(components), axes, columns=2 if len(components) == 4 else 4, sharey=True
     )
@@ -52,14 +47,13 @@ def plot_difficulty(
     return figure
 
 
-@public
-@style.styled
+@style.public_plot
 def plot_intervals(
     result: LearningFit | LearningStudy, *, model: str | None = None, axes: Any = None
 ) -> Figure:
     """Posterior means and 95% intervals: a panel each for difficulty, practice and their SDs."""
     fit = learning_fit(result, model)
-    summary, specification = fit.summary(), fit.specification
+    summary, specification = fit.summary(), specification_of(fit)
     components = list(specification.design.components)
     kinds = {"Difficulty η": ["eta", "mu"]}
     if specification.has_practice:
@@ -83,14 +77,13 @@ def plot_intervals(
     return figure
 
 
-@public
-@style.styled
+@style.public_plot
 def plot_item_difficulty(
     result: LearningFit | LearningStudy, *, model: str | None = None, axes: Any = None
 ) -> Figure:
     """Each item's observed difficulty against what the model's effects explain."""
     fit = learning_fit(result, model)
-    kept = result._tables["items"] if isinstance(result, LearningStudy) else None
+    kept = result.tables["items"] if isinstance(result, LearningStudy) else None
     items = fit.items() if kept is None or kept.empty else kept[kept["model"] == fit.model]
     items = items.dropna(subset="observed")
     figure, [panel] = style.panels(1, axes, height=3.4, width=4.5)
@@ -105,8 +98,7 @@ def plot_item_difficulty(
     return figure
 
 
-@public
-@style.styled
+@style.public_plot
 def plot_ppc(
     result: LearningFit | LearningStudy, *, model: str | None = None, axes: Any = None
 ) -> Figure:
@@ -130,8 +122,7 @@ def plot_ppc(
     return figure
 
 
-@public
-@style.styled
+@style.public_plot
 def plot_traces(
     result: LearningFit | LearningStudy,
     *,

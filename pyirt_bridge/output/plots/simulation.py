@@ -1,21 +1,17 @@
 """Figures of power and recovery studies. Error bars are 95% Monte Carlo intervals."""
 
-from __future__ import annotations
-
 from statistics import NormalDist
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import choice, public
+from pyirt_bridge.core.options import choice, require
 from pyirt_bridge.output.plots import style
+from pyirt_bridge.output.plots.style import Figure
 from pyirt_bridge.studies.simulation.power import CONDITIONS, DifPower
 from pyirt_bridge.studies.simulation.recovery import KEYS, Recovery
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _Z = NormalDist().inv_cdf(0.975)
 _NAMES = {
@@ -28,12 +24,10 @@ _RATES = {"power": "Biased items flagged", "false_flag_rate": "Clean items flagg
 _MEASURES = {"bias": ("Bias", 0), "rmse": ("RMSE", 0), "coverage": ("Coverage", 0.95)}
 
 
-@public
-@style.styled
+@style.public_plot
 def plot_power(study: DifPower, *, x: str | None = None, axes: Any = None) -> Figure:
     """Power and false-flag rate against `x`: by default, the first condition that varies."""
-    if not isinstance(study, DifPower):
-        raise DataError(f"plot_power takes what dif_power returns, not a {type(study).__name__}.")
+    require(study, DifPower)
     table = study.tables["power"]
     varying = [name for name in CONDITIONS if table[name].nunique() > 1]
     x = choice("condition", x or (varying or CONDITIONS)[0], CONDITIONS)
@@ -57,12 +51,10 @@ def plot_power(study: DifPower, *, x: str | None = None, axes: Any = None) -> Fi
     return figure
 
 
-@public
-@style.styled
+@style.public_plot
 def plot_recovery(study: Recovery, *, axes: Any = None) -> Figure:
     """Each parameter's bias, RMSE and coverage, with a series for each sample size."""
-    if not isinstance(study, Recovery):
-        raise DataError(f"plot_recovery takes what recovery returns, not a {type(study).__name__}.")
+    require(study, Recovery)
     table = study.tables["recovery"]
     if table.empty:
         raise DataError("No fit of this study converged, so there is nothing to draw.")

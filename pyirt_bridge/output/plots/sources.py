@@ -4,24 +4,16 @@ from collections.abc import Hashable
 from typing import Any
 
 from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import choice, positions
-from pyirt_bridge.irt.estimation.solving import Solution
-from pyirt_bridge.irt.fit import IrtFit
+from pyirt_bridge.core.options import choice, positions, require
+from pyirt_bridge.irt.estimation.solution import Solution
+from pyirt_bridge.irt.fit import IrtFit, solution_of
 from pyirt_bridge.learning.fit import LearningFit
 from pyirt_bridge.output.plots.style import text
-from pyirt_bridge.studies.invariance.study import InvarianceStudy
-from pyirt_bridge.studies.learning import LearningStudy
+from pyirt_bridge.studies.invariance.study import InvarianceStudy, cohort_fits
+from pyirt_bridge.studies.learning import LearningStudy, ranked
 
 UNCONVERGED = "NOT CONVERGED"
 OWN_SCALES = "Each cohort has its own scale: differences between cohorts are no trend in ability."
-
-
-def require(result: object, *kinds: type) -> None:
-    if not isinstance(result, kinds):
-        wanted = " or ".join(kind.__name__ for kind in kinds)
-        raise DataError(
-            f"The first argument must be of type {wanted}, not {type(result).__name__}."
-        )
 
 
 def solutions(result: IrtFit | InvarianceStudy, cohort: Any = None) -> dict[str, Solution]:
@@ -30,10 +22,10 @@ def solutions(result: IrtFit | InvarianceStudy, cohort: Any = None) -> dict[str,
     if isinstance(result, IrtFit):
         if cohort is not None:
             raise DataError("cohort= applies only to a study; leave it out.")
-        return {titled("", result._solution.converged): result._solution}
-    finished = [label for label, kept in result._cohorts.items() if kept.final]
+        return {titled("", solution_of(result).converged): solution_of(result)}
+    finished = [label for label, kept in cohort_fits(result).items() if kept.final]
     chosen = [finished[k] for k in positions("finished cohort", cohort, finished)] or finished
-    fits = {label: result.fit(cohort=label)._solution for label in chosen}
+    fits = {label: solution_of(result.fit(cohort=label)) for label in chosen}
     return {titled(cohort_name(result, label), fit.converged): fit for label, fit in fits.items()}
 
 
@@ -44,8 +36,8 @@ def cohort_name(study: InvarianceStudy, label: Hashable) -> str:
 def all_groups(result: IrtFit | InvarianceStudy) -> list[Hashable]:
     """Of every cohort, so that a group keeps its colour where another is absent."""
     if isinstance(result, IrtFit):
-        return list(result._solution.model.sample.groups)
-    return list(dict.fromkeys(result._tables["sample"]["group"]))
+        return list(solution_of(result).model.sample.groups)
+    return list(dict.fromkeys(result.tables["sample"]["group"]))
 
 
 def titled(name: object, converged: bool, width: int = 24) -> str:
@@ -55,7 +47,7 @@ def titled(name: object, converged: bool, width: int = 24) -> str:
 def learning_fit(result: LearningFit | LearningStudy, model: str | None) -> LearningFit:
     require(result, LearningFit, LearningStudy)
     if isinstance(result, LearningStudy):
-        return result.fits[choice("model", model or result._best, result.fits)]
+        return result.fits[choice("model", model or ranked(result)[0].model, result.fits)]
     if model is not None:
         raise DataError("model= picks one of a study's fits; leave it out for a single fit.")
     return result

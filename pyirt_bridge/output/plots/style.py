@@ -1,10 +1,8 @@
 """The look that every figure shares. matplotlib is imported only when one is drawn.
 
-A plot function is decorated with `@styled`, gets its axes from `panels`, and passes each of the
+A plot function is marked `@public_plot`, gets its axes from `panels`, and passes each of the
 user's labels through `text`.
 """
-
-from __future__ import annotations
 
 import functools
 import math
@@ -15,11 +13,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pyirt_bridge.core.errors import DataError
+from pyirt_bridge.core.options import public
 
 if TYPE_CHECKING:
-    from matplotlib.artist import Artist
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+    from matplotlib import artist, axes, figure
+
+type Artist = artist.Artist
+type Axes = axes.Axes
+type Figure = figure.Figure
 
 # Okabe and Ito's palette, which stays distinct under colour blindness, without its faint yellow.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -50,7 +51,7 @@ _SETTINGS: dict[Any, Any] = {
 }
 
 
-def styled[**P, R](draw: Callable[P, R]) -> Callable[P, R]:
+def public_plot[**P, R](draw: Callable[P, R]) -> Callable[P, R]:
     """Draw in the house style, and leave the user's matplotlib settings as they were."""
 
     @functools.wraps(draw)
@@ -60,7 +61,7 @@ def styled[**P, R](draw: Callable[P, R]) -> Callable[P, R]:
         with matplotlib.rc_context(_SETTINGS):
             return draw(*args, **kwargs)
 
-    return within
+    return public(within)
 
 
 def text(label: object, width: int = 24) -> str:
@@ -94,13 +95,13 @@ def panels(
 
     The rows are filled evenly, unless the panels come `in_pairs` that must stay side by side.
     """
-    from matplotlib.axes import Axes
+    from matplotlib.axes import Axes as Panel
 
     from pyirt_bridge.output.plots.canvas import NotebookFigure
 
     if axes is not None:
         given = list(np.ravel(axes))
-        if len(given) != count or not all(isinstance(one, Axes) for one in given):
+        if len(given) != count or not all(isinstance(one, Panel) for one in given):
             raise DataError(f"This figure has {count} panel(s), so axes= needs {count} Axes.")
         return given[0].get_figure(root=True), given
     rows = math.ceil(count / columns)

@@ -1,16 +1,11 @@
 """What a report says, whatever its file format."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from pyirt_bridge.core.result import Record
+from pyirt_bridge.output.plots.style import Figure
 from pyirt_bridge.output.reports.table import Table, p_value
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 type Picture = tuple[str, Callable[[], Figure]]
 """A caption, and how to draw its figure. Only the web page draws them."""

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from pyirt_bridge.core.result import title_of
 from pyirt_bridge.irt.model.categories import describe_categories
 from pyirt_bridge.output.plots import invariance as invariance_plots
 from pyirt_bridge.output.plots import irt as irt_plots
@@ -14,7 +15,7 @@ from pyirt_bridge.output.plots.sources import OWN_SCALES
 from pyirt_bridge.output.reports.contents import Contents, Picture, counted, in_words, p_equals
 from pyirt_bridge.output.reports.invariance_tables import invariance_tables
 from pyirt_bridge.output.reports.table import number, records
-from pyirt_bridge.studies.invariance.study import InvarianceStudy
+from pyirt_bridge.studies.invariance.study import InvarianceStudy, cohort_fits, rules_of
 
 _REFERENCES = (
     "Chalmers, R. P. (2012). mirt: A multidimensional item response theory package for the R "
@@ -36,7 +37,7 @@ _CORRECTIONS = {
 
 def invariance_contents(study: InvarianceStudy) -> Contents:
     return Contents(
-        title=study._title(),
+        title=title_of(study),
         record=study.record,
         cautions=[*study.record.notes, *_cautions(study)],
         conclusions=list(_conclusions(study)),
@@ -44,7 +45,7 @@ def invariance_contents(study: InvarianceStudy) -> Contents:
         figures=list(_figures(study)),
         methods=" ".join(_methods(study)),
         software=("R", "mirt"),
-        references=(*_REFERENCES, *[_LINK_REFERENCE] * (not study._tables["link"].empty)),
+        references=(*_REFERENCES, *[_LINK_REFERENCE] * (not study.tables["link"].empty)),
     )
 
 
@@ -55,8 +56,8 @@ def _prefix(study: InvarianceStudy, cohort: Hashable) -> str:
 
 def _cautions(study: InvarianceStudy) -> Iterator[str]:
     """Those that the study's own notes do not hold, since the user asked for what causes them."""
-    wanted = len(study._rules.anchors) or study._rules.n_anchors
-    for row in records(study._tables["cohorts"]):
+    wanted = len(rules_of(study).anchors) or rules_of(study).n_anchors
+    for row in records(study.tables["cohorts"]):
         prefix = _prefix(study, row["cohort"])
         if row["n_anchors"] == wanted < _FEW_ANCHORS:
             yield (
@@ -71,9 +72,10 @@ def _cautions(study: InvarianceStudy) -> Iterator[str]:
 
 
 def _conclusions(study: InvarianceStudy) -> Iterator[str]:
-    for row in records(study._tables["cohorts"]):
+    tables = study.tables
+    for row in records(tables["cohorts"]):
         own = {
-            name: study._tables[name][study._tables[name]["cohort"].isin([row["cohort"]])]
+            name: tables[name][tables[name]["cohort"].isin([row["cohort"]])]
             for name in ("invariance_test", "flags", "impact", "diagnostics")
         }
         sentences = [f"There is no conclusion. {row['failure']}"]
@@ -83,7 +85,7 @@ def _conclusions(study: InvarianceStudy) -> Iterator[str]:
             if not own["diagnostics"]["converged"].all():
                 sentences.insert(0, "A fit did NOT converge, so what follows is provisional.")
         yield _prefix(study, row["cohort"]) + " ".join(sentences)
-    if len(study._cohorts) > 1:
+    if len(cohort_fits(study)) > 1:
         yield OWN_SCALES
 
 
@@ -141,13 +143,13 @@ def _figures(study: InvarianceStudy) -> Iterator[Picture]:
         "Test information in the final model.": irt_plots.plot_information,
         "The models by AIC and BIC; lower is better.": plot_comparison,
     }
-    finished = [label for label, kept in study._cohorts.items() if kept.final]
-    totals = study._tables["sum_scores"]
+    finished = [label for label, kept in cohort_fits(study).items() if kept.final]
+    totals = study.tables["sum_scores"]
     if totals["n"][totals["cohort"].isin(finished)].any():
         whole["Sum scores of the people who answered every item of a form."] = (
             irt_plots.plot_sum_scores
         )
-    flagged = study._tables["flags"].query("status == 'flagged'")
+    flagged = study.tables["flags"].query("status == 'flagged'")
     if len(flagged):
         whole["Item parameters against the reference group's."] = (
             invariance_plots.plot_item_parameters
@@ -161,7 +163,7 @@ def _figures(study: InvarianceStudy) -> Iterator[Picture]:
 
 
 def _methods(study: InvarianceStudy) -> Iterator[str]:
-    settings, rules, tables = study.record.settings, study._rules, study._tables
+    settings, rules, tables = study.record.settings, rules_of(study), study.tables
     within = "" if settings["by"] is None else f", separately in each {settings['by']}"
     yield (
         f"The responses of {tables['cohorts']['n'].sum():,} people to {len(settings['model'])} "
@@ -185,7 +187,7 @@ def _methods(study: InvarianceStudy) -> Iterator[str]:
         "scored as wrong" if settings["omitted"] == "wrong" else "left out of the likelihood"
     )
     yield f"Omitted responses were {treatment}."
-    models = [kept.fits["constrained"].model for kept in study._cohorts.values() if kept.fits]
+    models = [kept.fits["constrained"].model for kept in cohort_fits(study).values() if kept.fits]
     if any(model.mends_gaps for model in models):
         yield "M2 and SRMSR took each moment from the people who answered its items."
     yield from filter(None, dict.fromkeys(describe_categories(model.sample) for model in models))
@@ -202,8 +204,8 @@ def _methods(study: InvarianceStudy) -> Iterator[str]:
 
 
 def _item_methods(study: InvarianceStudy) -> Iterator[str]:
-    rules = study._rules
-    if study._tables["dif"].empty:
+    rules = rules_of(study)
+    if study.tables["dif"].empty:
         yield "No item was tested on its own."
         return
     when = "Whatever its outcome" if rules.always_test_items else "Unless it was retained"
@@ -216,9 +218,9 @@ def _item_methods(study: InvarianceStudy) -> Iterator[str]:
             f"those that did not differ {_corrected(rules.step1_correction)}, up to "
             f"{rules.n_anchors} with the largest slopes became the anchors{barred}."
         )
-    if not study._tables["link"].empty:
+    if not study.tables["link"].empty:
         yield "The anchors were checked against the robust link of Halpin (2024)."
-    if any(kept.link_ranking for kept in study._cohorts.values()):
+    if any(kept.link_ranking for kept in cohort_fits(study).values()):
         yield (
             "Where they disagreed with it, the steepest items that agreed took their place. Step "
             "2's correction was then for all items, and the partial model also freed those that "

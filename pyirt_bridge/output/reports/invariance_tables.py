@@ -17,7 +17,7 @@ from pyirt_bridge.output.reports.table import (
     p_value,
     records,
 )
-from pyirt_bridge.studies.invariance.study import InvarianceStudy
+from pyirt_bridge.studies.invariance.study import InvarianceStudy, rules_of
 
 _RMSEA = "RMSEA (2.5%, 97.5%)"
 _MARKS = {"flagged": "o", "anchor": "A", "not flagged": "", "undetermined": "?", "dropped": "x"}
@@ -25,7 +25,7 @@ type _Cell = Callable[[dict[Any, Any]], str]
 
 
 def invariance_tables(study: InvarianceStudy) -> list[Table]:
-    tables, groups = study._tables, all_groups(study)
+    tables, groups = study.tables, all_groups(study)
     found = [
         _sample(tables, groups),
         _configural(tables["configural_fit"], study.record.settings["as_published"]),
@@ -121,13 +121,13 @@ def _reliability(table: pd.DataFrame, groups: list[Hashable]) -> Table:
 
 
 def _flags(study: InvarianceStudy) -> Table:
-    flags, rules = study.flag_map(), study._rules
+    flags, rules = study.flag_map(), rules_of(study)
     status = flags.iloc[:, :-1]
     rows = [
         [str(item), *(_MARKS.get(one, BLANK) for one in own), number(count, 0)]
         for item, own, count in zip(status.index, status.to_numpy(), flags.iloc[:, -1], strict=True)
     ]
-    rows.append(["DIF", *(number(n, 0) for n in study._tables["cohorts"]["n_flagged"]), ""])
+    rows.append(["DIF", *(number(n, 0) for n in study.tables["cohorts"]["n_flagged"]), ""])
     remark = (
         f"o: flagged in step 2 (level {rules.alpha:g}, correction: {rules.step2_correction}). "
         f"A: anchor. x: dropped. ?: undetermined. {BLANK}: not given. DIF counts the flags."

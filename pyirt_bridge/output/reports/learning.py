@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 from functools import partial
 
-from pyirt_bridge.learning.fit import LearningFit, order_sentence
+from pyirt_bridge.core.result import title_of
+from pyirt_bridge.learning.fit import LearningFit, order_sentence, specification_of
 from pyirt_bridge.output.plots import learning as learning_plots
 from pyirt_bridge.output.plots.comparison import plot_comparison
 from pyirt_bridge.output.reports.contents import Contents, Picture, counted, in_words
 from pyirt_bridge.output.reports.learning_conclusions import conclusions, described, rows_of
 from pyirt_bridge.output.reports.learning_tables import learning_tables
 from pyirt_bridge.output.reports.table import number, records
-from pyirt_bridge.studies.learning import LearningStudy
+from pyirt_bridge.studies.learning import LearningStudy, best_with_practice, ranked
 
 _REFERENCES = (
     "Janssen, R., Schepers, J., and Peres, D. (2004). Models with item and item group predictors. "
@@ -29,9 +30,9 @@ _TAIL = 0.025
 
 
 def learning_contents(study: LearningStudy) -> Contents:
-    fit = study.fits[study._best]
+    fit = ranked(study)[0]
     return Contents(
-        title=study._title(),
+        title=title_of(study),
         record=study.record,
         cautions=[*study.record.notes, *_cautions(study, fit)],
         conclusions=list(conclusions(study)),
@@ -52,12 +53,12 @@ def _cautions(study: LearningStudy, fit: LearningFit) -> Iterator[str]:
             f"{number(check['or_replicated_sd'], 0)}) in its replicates. It does not account for "
             "how strongly the items go together."
         )
-    if (practised := study._practised) and not practised.specification.item_residuals:
+    if (practised := best_with_practice(study)) and not specification_of(practised).item_residuals:
         yield (
             "These models have no item residuals, so whatever the components miss of the items' "
             "difficulty can be read as practice, even where nobody learns."
         )
-    if practised and practised.specification.design.one_order:
+    if practised and specification_of(practised).design.one_order:
         yield (
             "Everyone had the items in one order, or nearly, so a practice effect can hardly be "
             "told from a steady change in difficulty along the test that the components miss."
@@ -68,10 +69,10 @@ def _figures(study: LearningStudy, fit: LearningFit) -> Iterator[Picture]:
     if len(study.fits) > 1:
         yield "The models by LOO; higher is better.", partial(plot_comparison, study)
     yield f"Parameters of the {fit.model}.", partial(learning_plots.plot_intervals, fit)
-    if len(study._tables["items"]):
+    if len(study.tables["items"]):
         caption = f"The items' observed difficulties against those that the {fit.model} explains."
         yield caption, partial(learning_plots.plot_item_difficulty, study)
-    if fit.specification.has_practice:
+    if specification_of(fit).has_practice:
         caption = f"Each component's difficulty against practice, in the {fit.model}."
         yield caption, partial(learning_plots.plot_difficulty, fit)
     yield "The posterior predictive check.", partial(learning_plots.plot_ppc, study)
@@ -80,11 +81,11 @@ def _figures(study: LearningStudy, fit: LearningFit) -> Iterator[Picture]:
 
 def _methods(study: LearningStudy) -> Iterator[str]:
     fits, settings = list(study.fits.values()), study.record.settings
-    specification = fits[0].specification
+    specification = specification_of(fits[0])
     yield f"The data held {specification.design.size}."
-    yield order_sentence(study._tables["order"])
+    yield order_sentence(study.tables["order"])
     yield f"Stan was used to fit the {in_words(map(described, fits))}."
-    for own in [fit.record.settings for fit in fits if fit.specification.has_practice][:1]:
+    for own in [fit.record.settings for fit in fits if specification_of(fit).has_practice][:1]:
         power = f"its power of {own['exponent']}"
         curves = {"linear": "that sum itself", "log": "log(1 + that sum)", "power": power}
         yield (
@@ -94,12 +95,12 @@ def _methods(study: LearningStudy) -> Iterator[str]:
     yield from _priors(fits)
     runs: dict[str, list[str]] = {}
     for fit in fits:
-        sampler = fit.posterior.sampler
+        own = fit.record.settings
+        thinned = f", thinned by {own['thin']}" * (own["thin"] > 1)
         run = (
-            f"{counted(sampler.chains, 'chain')} of {sampler.iter_warmup:,} warm-up and "
-            f"{sampler.iter_sampling:,} further iterations"
-            f"{f', thinned by {sampler.thin}' if sampler.thin > 1 else ''} (adapt_delta "
-            f"{sampler.adapt_delta:g}, tree depth up to {sampler.max_treedepth})"
+            f"{counted(own['chains'], 'chain')} of {own['iter_warmup']:,} warm-up and "
+            f"{own['iter_sampling']:,} further iterations{thinned} (adapt_delta "
+            f"{own['adapt_delta']:g}, tree depth up to {own['max_treedepth']})"
         )
         runs.setdefault(run, []).append(fit.model)
     yield from (f"The {in_words(names)} had {run}." for run, names in runs.items())
@@ -113,7 +114,7 @@ def _methods(study: LearningStudy) -> Iterator[str]:
         f"time, {unit[settings['unit']]}. The predictive check compared the sum of the item pairs' "
         "odds ratios with its replicates."
     )
-    if study._practised and not specification.as_published:
+    if best_with_practice(study) and not specification.as_published:
         yield (
             "Intervals for the practice effects hold for all components together, by the 95% "
             "quantile of the largest standardised deviation among the draws. Differences between "
@@ -129,7 +130,7 @@ def _methods(study: LearningStudy) -> Iterator[str]:
 
 
 def _priors(fits: list[LearningFit]) -> Iterator[str]:
-    specification = fits[0].specification
+    specification = specification_of(fits[0])
     priors, ability_sd = specification.priors, specification.ability_sd
     scale = f"half-Cauchy(0, {priors['sd_scale']:g})"
     spread = f"an SD of {ability_sd:g}" if ability_sd else f"a free SD, with a {scale} prior"
@@ -142,7 +143,7 @@ def _priors(fits: list[LearningFit]) -> Iterator[str]:
             "Each item had a normal residual difficulty (Janssen et al., 2004), whose SD τ had a "
             f"half-normal(0, {priors['residual_scale']:g}) prior."
         )
-    if any(len(fit.specification.random) for fit in fits):
+    if any(len(specification_of(fit).random) for fit in fits):
         yield (
             "Weights that vary by person were multivariate normal, with normal priors of SD "
             f"{priors['mean_sd']:g} on their means, {scale} on their SDs and "

@@ -6,10 +6,10 @@ from typing import Any
 import pandas as pd
 
 from pyirt_bridge.learning.comparison import is_clear, tells_apart
-from pyirt_bridge.learning.fit import LearningFit
+from pyirt_bridge.learning.fit import LearningFit, specification_of
 from pyirt_bridge.output.reports.contents import in_words, p_equals
 from pyirt_bridge.output.reports.table import number, records
-from pyirt_bridge.studies.learning import LearningStudy
+from pyirt_bridge.studies.learning import LearningStudy, best_with_practice, explanation, ranked
 
 _MODELS = {
     "LLTM": "no practice effects",
@@ -20,29 +20,29 @@ _MODELS = {
 
 
 def rows_of(study: LearningStudy, name: str, fit: LearningFit) -> pd.DataFrame:
-    table = study._tables[name]
+    table = study.tables[name]
     return table[table["model"] == fit.model]
 
 
 def conclusions(study: LearningStudy) -> Iterator[str]:
-    best, practised = study._ranked[0], study._practised
+    best, practised = ranked(study)[0], best_with_practice(study)
     if not best.converged:
         yield "No model converged, so there is no conclusion. Sample for longer, and look again."
         return
     yield " ".join(_ranking(study, best))
-    yield study._explanation()
-    varying = list(best.specification.design.components)
+    yield explanation(study)
+    varying = list(specification_of(best).design.components)
     if practised and not practised.converged:
         yield "No model with practice converged, so nothing is concluded about practice."
     elif practised:
         yield " ".join(_practice(rows_of(study, "practice_effects", practised), practised))
         shares = rows_of(study, "learners", best)
-        if not best.specification.as_published:
-            tests = study._tables["individual_differences"]
+        if not specification_of(best).as_published:
+            tests = study.tables["individual_differences"]
             varying = tests["component"][tests["supported"] & tests["converged"]].tolist()
             yield _differences(tests)
             # The best model need not be one in which these effects vary.
-            shares = pd.concat(rows_of(study, "learners", fit) for fit in study._ranked)
+            shares = pd.concat(rows_of(study, "learners", fit) for fit in ranked(study))
             shares = shares[shares["converged"]].drop_duplicates("component")
         yield from _shares(shares[shares["component"].isin(varying)])
     if len(correlations := rows_of(study, "correlations", best)):
@@ -50,7 +50,7 @@ def conclusions(study: LearningStudy) -> Iterator[str]:
 
 
 def described(fit: LearningFit) -> str:
-    specification = fit.specification
+    specification = specification_of(fit)
     meaning = _MODELS[specification.kind]
     if fit.model != specification.kind:
         meaning += f" for {in_words(specification.random_components)} only"
@@ -58,7 +58,7 @@ def described(fit: LearningFit) -> str:
 
 
 def _ranking(study: LearningStudy, fit: LearningFit) -> Iterator[str]:
-    comparison = study._tables["comparison"]
+    comparison = study.tables["comparison"]
     others = comparison[comparison["converged"] & (comparison["model"] != fit.model)]
     if others.empty:
         state = "was fitted" if len(comparison) == 1 else "converged"
@@ -74,13 +74,13 @@ def _ranking(study: LearningStudy, fit: LearningFit) -> Iterator[str]:
     second = records(others.sort_values("elpd_loo"))[-1]
     lead, error = -second["elpd_diff"], second["se_diff"]
     verdict = "a clear difference" if is_clear(lead, error) else "too little to choose between them"
-    if not tells_apart(unit := second["unit"], fit.specification, study._ranked[1].specification):
+    if not tells_apart(unit := second["unit"], *map(specification_of, ranked(study)[:2])):
         verdict = f"no evidence about practice: leaving out a {unit} cannot tell these two apart"
     yield (
         f"It leads the {second['model']} by {number(lead, 1)} in elpd (SE {number(error, 1)}), "
         f"which is {verdict}."
     )
-    if study._practised and not fit.specification.as_published:
+    if best_with_practice(study) and not specification_of(fit).as_published:
         yield "That is about prediction; what follows about practice does not rest on the ranking."
 
 
@@ -90,7 +90,7 @@ def _with_interval(row: dict[Any, Any], name: str, digits: int) -> str:
 
 
 def _practice(effects: pd.DataFrame, fit: LearningFit) -> Iterator[str]:
-    specification, supported = fit.specification, effects["supported"]
+    specification, supported = specification_of(fit), effects["supported"]
     held = "each interval taken alone" if specification.as_published else "simultaneous intervals"
     yield f"Practice effects are from the {fit.model}, with {held}."
     for sign, change in ((1, "falls"), (-1, "rises")):

@@ -5,8 +5,9 @@ from typing import Any
 
 import pandas as pd
 
+from pyirt_bridge.learning.fit import specification_of
 from pyirt_bridge.output.reports.table import Table, interval, marked, number, p_value, records
-from pyirt_bridge.studies.learning import LearningStudy
+from pyirt_bridge.studies.learning import LearningStudy, best_with_practice, ranked
 
 _SYMBOLS = {"theta": "θ", "eta": "η", "delta": "δ"}
 _POSTERIOR = {"EAP": "mean", "SD": "sd", "2.5%": "conf_low", "97.5%": "conf_high"}
@@ -15,14 +16,14 @@ _RANGE = "(2.5%, 97.5%)"
 
 def learning_tables(study: LearningStudy) -> list[Table]:
     """The best model's first. None of them has a row for a person."""
-    tables, best = study._tables, study._best
+    tables, best, practised = study.tables, ranked(study)[0].model, best_with_practice(study)
 
     def of_model(name: str) -> list[Table]:
         parameters, correlations = (
             tables[key][tables[key]["model"] == name] for key in ("parameters", "correlations")
         )
         own = [
-            _parameters(parameters, name, study.fits[name].specification.has_practice),
+            _parameters(parameters, name, specification_of(study.fits[name]).has_practice),
             _other_parameters(parameters, name),
             _within_model(correlations, name),
             _of_eaps(correlations, name),
@@ -31,7 +32,7 @@ def learning_tables(study: LearningStudy) -> list[Table]:
 
     found = [
         _comparison(tables["comparison"]),
-        *([_practice(study._practised.practice_effects())] if study._practised else []),
+        *([_practice(practised.practice_effects())] if practised else []),
         _differences(tables["individual_differences"]),
         *of_model(best),
         _items(tables["items"][tables["items"]["model"] == best], best),

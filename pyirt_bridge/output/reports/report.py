@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import choice, flag, public
-from pyirt_bridge.output.plots.sources import require
+from pyirt_bridge.core.options import choice, flag, public, require
 from pyirt_bridge.output.rendering import render
 from pyirt_bridge.output.reports.contents import Contents
 from pyirt_bridge.output.reports.excel import workbook

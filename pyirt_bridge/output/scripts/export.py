@@ -1,14 +1,12 @@
 """`export_r`."""
 
 import os
-import warnings
 from pathlib import Path
 
-from pyirt_bridge.core.errors import DataError, PyirtWarning
-from pyirt_bridge.core.options import flag, listing, public
+from pyirt_bridge.core.errors import DataError, listing, warn
+from pyirt_bridge.core.options import flag, public, require
 from pyirt_bridge.irt.fit import IrtFit
 from pyirt_bridge.learning.fit import LearningFit
-from pyirt_bridge.output.plots.sources import require
 from pyirt_bridge.output.scripts.mirt import fit_files, study_files
 from pyirt_bridge.output.scripts.stan import learning_files, not_repeated
 from pyirt_bridge.studies.invariance.study import InvarianceStudy
@@ -24,8 +22,8 @@ def export_r(
 ) -> Path:
     """Write the responses and an R script that repeats the analysis; return the script's path.
 
-    The script calls mirt, or rstan and loo, and nothing of this package. The responses go without
-    the index that identifies people.
+    The script needs mirt, or rstan and loo, and not this package. The responses go without the
+    index that identifies people.
     """
     require(result, IrtFit, InvarianceStudy, LearningFit, LearningStudy)
     folder, gaps = Path(folder), []
@@ -45,6 +43,5 @@ def export_r(
     folder.mkdir(parents=True, exist_ok=True)
     for name, content in files.items():
         (folder / name).write_text(content, encoding="utf-8")
-    for gap in gaps:
-        warnings.warn(f"The R script does not repeat {gap}", PyirtWarning, stacklevel=3)
+    warn(f"The R script does not repeat {gap}" for gap in gaps)
     return folder / "analysis.R"

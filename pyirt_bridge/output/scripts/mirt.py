@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,55 +10,46 @@ import pandas as pd
 
 from pyirt_bridge.core.memory import TooLargeError
 from pyirt_bridge.engines.tools import source_folder
-from pyirt_bridge.irt.estimation.solving import Solution
-from pyirt_bridge.irt.fit import IrtFit
+from pyirt_bridge.irt.estimation.call import MirtCall
+from pyirt_bridge.irt.estimation.solution import Solution
+from pyirt_bridge.irt.fit import IrtFit, solution_of
 from pyirt_bridge.irt.linking.link import widely_answered
-from pyirt_bridge.irt.model.controls import MOST_CYCLES, STEEPEST, Controls
-from pyirt_bridge.irt.model.sample import Sample
+from pyirt_bridge.irt.model.controls import STEEPEST
 from pyirt_bridge.irt.model.specification import Model
 from pyirt_bridge.irt.tables.m2 import choose_statistic
-from pyirt_bridge.output.scripts.r_code import literal, numbered, script
-from pyirt_bridge.studies.invariance.study import InvarianceStudy
+from pyirt_bridge.output.scripts.r_code import numbered, script
+from pyirt_bridge.studies.invariance.study import InvarianceStudy, cohort_fits, rules_of
 
 _SOFTWARE = ("R", "mirt")
 
 
 def fit_files(fit: IrtFit) -> dict[str, str]:
-    solution = fit._solution
+    solution = solution_of(fit)
     model, sample = solution.model, solution.model.sample
     groups = [sample.groups[g] for g in sample.mirt_order]
-    invariance = [f"I{j + 1}" for j in model.equal]
-    invariance += ["free_means", "free_var"] * model.frees_groups
+    call = MirtCall.of(model)
     files = {"responses.csv": _responses(model, sample.items, groups)} | _prior_files(model)
-    if model.fixed:
-        rows = [(f"I{j + 1}", *one) for j, known in model.fixed.items() for one in known.items()]
-        files["fixed.csv"] = pd.DataFrame(rows, columns=["item", "name", "value"]).to_csv(
-            index=False, lineterminator="\n"
-        )
+    if rows := call.rows():
+        table = pd.DataFrame(rows | {"est": np.where(rows["est"], "TRUE", "FALSE")})
+        files["parameters.csv"] = table.to_csv(index=False, lineterminator="\n")
     files["analysis.R"] = script(
         "irt_fit.R",
         fit.record.versions,
         _SOFTWARE,
         **_shared(model, groups, [solution]),
-        categories=sample.n_categories.tolist() * model.lacks_categories,
-        syntax=_syntax(model),
-        itemtype=_item_types(sample),
-        grouped=len(groups) > 1,
-        invariance=invariance or "",
-        settings=_settings(solution),
-        fixed=bool(model.fixed),
+        call=call,
+        m2=_m2(model),
         standard_errors=not np.isnan(solution.statistics["second_order"]),
     )
     return files
 
 
 def study_files(study: InvarianceStudy) -> dict[str, str]:
-    given, rules = next(iter(study._cohorts.values())).given, study._rules
+    given, rules = next(iter(cohort_fits(study).values())).given, rules_of(study)
     items = given.sample.items
     reference = given.sample.groups[given.sample.reference]
-    groups = list(dict.fromkeys([reference, *study._tables["sample"]["group"]]))
-    usual = _grid(given.controls) | {"m2": "M2*", "signs": ()}
-    fitted = {label: kept for label, kept in study._cohorts.items() if kept.fits}
+    groups = list(dict.fromkeys([reference, *study.tables["sample"]["group"]]))
+    fitted = {label: kept for label, kept in cohort_fits(study).items() if kept.fits}
     files, cohorts = _prior_files(given), []
     solutions: list[Solution] = []
     for number, (label, kept) in enumerate(fitted.items(), 1):
@@ -71,21 +63,20 @@ def study_files(study: InvarianceStudy) -> dict[str, str]:
             "rarely_answered": [names[j] for j in np.flatnonzero(rare)],
             "link_anchors": [names[j] for j in kept.anchors if kept.link_ranking],
         }
+        usual = _settings(replace(model, controls=given.controls)) | {"m2": "M2*", "signs": ()}
         changed = {
-            name: {key: value for key, value in _settings(fit).items() if value != usual[key]}
+            name: {key: value for key, value in _settings(fit.model).items() if value != usual[key]}
             for name, fit in fits.items()
         }
         cohorts.append(
             {
                 "label": str(label),
                 "file": file,
-                "model": _syntax(model),
-                "itemtype": _item_types(model.sample),
+                "usual": usual,
                 "changed": {name: settings for name, settings in changed.items() if settings},
                 **{name: found for name, found in exceptions.items() if found},
             }
         )
-    types = set(given.sample.item_types)
     files["analysis.R"] = script(
         "invariance.R",
         study.record.versions,
@@ -96,19 +87,21 @@ def study_files(study: InvarianceStudy) -> dict[str, str]:
         rules=rules,
         own_anchors=[_name("I", item, items) for item in rules.anchors],
         not_anchors=[_name("I", item, items) for item in rules.not_anchors],
-        usual=usual,
         cohorts=cohorts,
-        unfitted=[str(label) for label in study._cohorts if label not in fitted],
+        unfitted=[str(label) for label in cohort_fits(study) if label not in fitted],
+        directed=any(not one.model.direction.follows_total for one in solutions),
         priors=bool(given.priors),
-        mixed_rasch="Rasch" in types and len(types) > 1,
+        mixed_rasch=len(set(given.sample.unit_slopes)) > 1,
     )
     return files
 
 
 def _prior_files(model: Model) -> dict[str, str]:
-    if not model.mended_priors:
-        return {}
-    return {"priors.R": (source_folder("r_scripts") / "mirt_priors.R").read_text(encoding="utf-8")}
+    return {"priors.R": _source("mirt_priors.R")} if model.mended_priors else {}
+
+
+def _source(name: str) -> str:
+    return (source_folder("r_scripts") / name).read_text(encoding="utf-8")
 
 
 def _ours(solutions: Sequence[Solution], from_link: bool) -> Iterator[str]:
@@ -144,13 +137,10 @@ def _shared(
     return {
         "ours": list(_ours(solutions, from_link)),
         "mended_priors": model.mended_priors,
-        "directed": any(not one.model.direction.follows_total for one in solutions),
+        "mirt_call": _source("mirt_call.R"),
         "item_labels": numbered("I", model.sample.items),
         "group_labels": numbered("G", groups),
         "omitted": model.sample.omitted,
-        "tolerance": model.controls.tolerance,
-        # A fit that converges within mirt's own limit takes the same path under the higher one.
-        "cycles": model.controls.max_cycles or MOST_CYCLES,
     }
 
 
@@ -160,36 +150,22 @@ def _name(prefix: str, label: Hashable, labels: Sequence[Hashable]) -> str:
 
 def _responses(model: Model, items: Sequence[Hashable], groups: Sequence[Hashable]) -> str:
     """Without the index, which identifies people."""
-    sample = model.sample
-    columns = [_name("I", item, items) for item in sample.items]
-    table = pd.DataFrame(model.responses(), columns=columns)
-    names = np.array([_name("G", group, groups) for group in sample.groups])
-    table.insert(0, "group", names[sample.membership[sample.used]])
-    return table.to_csv(index=False, float_format="%d", lineterminator="\n")
+    sample, people = model.sample, dict(MirtCall.of(model).people or {})
+    table = pd.DataFrame(people.pop("data"), columns=[_name("I", j, items) for j in sample.items])
+    names = np.array([_name("G", sample.groups[g], groups) for g in sample.mirt_order])
+    table = table.where(table >= 0).astype("Int16")
+    people["group"] = names[people["group"] - 1]
+    return pd.DataFrame(people).join(table).to_csv(index=False, lineterminator="\n")
 
 
-def _item_types(sample: Sample) -> str | tuple[str, ...]:
-    return sample.item_types if len(set(sample.item_types)) > 1 else sample.item_types[0]
-
-
-def _syntax(model: Model) -> int | str:
-    """mirt's `model` argument: one factor, with any priors."""
-    if (priors := model.prior_rows()) is None:
-        return 1
-    terms = [
-        f"({', '.join(map(str, rows['item']))}, {name}, {family}, {literal(a)}, {literal(b)})"
-        for (name, family, a, b), rows in priors.groupby(["name", "type", "first", "second"])
-    ]
-    return f"F1 = 1-{len(model.sample.items)}\nPRIOR = {', '.join(terms)}"
-
-
-def _grid(controls: Controls) -> dict[str, Any]:
-    return {"quadpts": controls.nodes, "theta_lim": controls.theta_range}
-
-
-def _settings(solution: Solution) -> dict[str, Any]:
-    model, statistic = solution.model, ""
+def _m2(model: Model) -> str:
     with suppress(TooLargeError):
-        statistic = "" if model.mends_gaps else choose_statistic(model)[0]
+        return "" if model.mends_gaps else choose_statistic(model)[0]
+    return ""
+
+
+def _settings(model: Model) -> dict[str, Any]:
+    """Of one of a study's fits. The script finds for itself which items are equal."""
+    arguments = {k: x for k, x in MirtCall.of(model).arguments.items() if k != "invariance"}
     signs = () if model.direction.follows_total else tuple(model.direction.signs)
-    return _grid(model.controls) | {"m2": statistic, "signs": signs}
+    return arguments | {"m2": _m2(model), "signs": signs}

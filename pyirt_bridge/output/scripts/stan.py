@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pyirt_bridge.engines.tools import source_folder
-from pyirt_bridge.learning.fit import LearningFit
+from pyirt_bridge.learning.fit import LearningFit, specification_of
 from pyirt_bridge.learning.model.likelihood import UNANSWERED
 from pyirt_bridge.learning.model.practice import practice_so_far
 from pyirt_bridge.learning.sampling.approximation import approximate, coordinates
@@ -33,8 +33,8 @@ def not_repeated(result: LearningFit | LearningStudy) -> list[str]:
 def learning_files(result: LearningFit | LearningStudy) -> dict[str, str]:
     fits = result.fits if isinstance(result, LearningStudy) else {result.model: result}
     # A study's models share their design and priors, but only some record the practice curve.
-    fit = max(fits.values(), key=lambda one: one.specification.has_practice)
-    specification, design = fit.specification, fit.specification.design
+    fit = max(fits.values(), key=lambda one: specification_of(one).has_practice)
+    specification, design = specification_of(fit), specification_of(fit).design
     items, components = numbered("I", design.items), numbered("C", design.components)
     responses = pd.DataFrame(design.responses, columns=list(items), dtype="Int64")
     responses = responses.mask(responses == UNANSWERED)
@@ -79,23 +79,22 @@ def _curve(settings: dict[str, Any]) -> str:
 
 
 def _coordinates(fit: LearningFit) -> dict[str, Any]:
-    model = fit.specification.model()
+    model = specification_of(fit).model()
     found = coordinates(model, approximate(model))
     return {name: values.ravel(order="F") for name, values in found.items()}
 
 
 def _model(fit: LearningFit) -> dict[str, Any]:
-    sampler = fit.posterior.sampler
+    specification, settings = specification_of(fit), fit.record.settings
     return {
-        "intercept": fit.specification.intercept,
-        "has_practice": fit.specification.has_practice,
-        "item_residuals": fit.specification.item_residuals,
-        "random": fit.specification.random + 1,
-        "chains": sampler.chains,
-        "warmup": sampler.iter_warmup,
-        "iter": sampler.iter_warmup + sampler.iter_sampling,
-        "thin": sampler.thin,
-        "seed": sampler.seed,
-        "adapt_delta": sampler.adapt_delta,
-        "max_treedepth": sampler.max_treedepth,
+        "intercept": specification.intercept,
+        "has_practice": specification.has_practice,
+        "item_residuals": specification.item_residuals,
+        "random": specification.random + 1,
+        "chains": settings["chains"],
+        "warmup": settings["iter_warmup"],
+        "iter": settings["iter_warmup"] + settings["iter_sampling"],
+        "thin": settings["thin"],
+        "seed": fit.record.seed,
+        **{name: settings[name] for name in ("adapt_delta", "max_treedepth")},
     }

@@ -7,14 +7,13 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import listing
+from pyirt_bridge.core.errors import DataError, listing
 from pyirt_bridge.engines.tasks import concurrently
 from pyirt_bridge.irt.comparison import compare_irt
-from pyirt_bridge.irt.dif.item_tests import require_converged, require_testable
-from pyirt_bridge.irt.estimation.solving import Solution, solve
+from pyirt_bridge.irt.dif.item_tests import plan_test, require_converged
+from pyirt_bridge.irt.estimation.solution import Solution
+from pyirt_bridge.irt.estimation.solving import solve
 from pyirt_bridge.irt.linking.link import Link, find_link
-from pyirt_bridge.irt.model.categories import merge_unused
 from pyirt_bridge.irt.model.screening import require_enough_people, require_estimable
 from pyirt_bridge.irt.model.specification import Model
 from pyirt_bridge.studies.invariance import procedure
@@ -44,18 +43,17 @@ class Cohort:
     link: Link | None = None
     link_ranking: list[int] = dataclasses.field(default_factory=list)
     """The link's candidates, if the anchors are the first of these."""
+    verdicts: list[str] = dataclasses.field(default_factory=list)
     failure: str = ""
 
     def __post_init__(self) -> None:
-        sample = self.given.sample
-        if not self.given.as_published:
-            sample = merge_unused(sample, range(len(sample.items)))
+        sample = self.given.with_merged(range(len(self.given.sample.items))).sample
         self._merged, self.reasons = sample, reasons_to_drop(sample, self.rules.max_p)
         self._keep_items()
 
     def _keep_items(self) -> None:
         stays = np.array([not reason for reason in self.reasons])
-        self.model = dataclasses.replace(self.given, sample=self._merged.take(columns=stays))
+        self.model = self.given.on(self._merged.take(columns=stays))
 
     @property
     def final_name(self) -> str:
@@ -118,14 +116,15 @@ class Cohort:
 
     def _fit_both_ends(self) -> None:
         """The constrained and the configural model. An item goes if it runs away in some group."""
-        models = {"constrained": procedure.constrained_model(self.model), "configural": self.model}
+        constrained = self.model.with_equal(range(len(self.model.sample.items)))
+        models = {"constrained": constrained, "configural": self.model}
         fits = concurrently(partial(solve, m, standard_errors=False) for m in models.values())
         self.fits = dict(zip(models, fits, strict=True))
         require_converged(self.fits["constrained"], "the constrained model")
-        if (steep := self.fits["configural"].runaway).empty:
+        if not len((steep := self.fits["configural"].runaway).item):
             return
         # Of two parts of one task, the other is sound once the first has gone.
-        group, item = steep[["group", "item"]].to_numpy()[steep["value"].abs().argmax()]
+        group, item = np.column_stack([steep.group, steep.item])[np.abs(steep.value).argmax()]
         sample = self.model.sample
         reason = f"its slope has no finite estimate in group {listing([sample.groups[group]])}"
         self.reasons[self._merged.items.index(sample.items[item])] = reason
@@ -149,7 +148,7 @@ class Cohort:
         """Take step 1 only as far as the anchors depend on it."""
         # Refuse now what the rest of step 1 would, since that runs beside step 2.
         for item in range(len(self.model.sample.items)):
-            require_testable(constrained, item)
+            plan_test(constrained, item)
         likely = procedure.likely_anchors(constrained, self.rules)
         self.steps[1] = procedure.step_one(constrained, self.rules, likely)
         ranked = procedure.anchor_candidates(constrained, self.steps[1], self.rules)
@@ -179,4 +178,4 @@ class Cohort:
         model = procedure.partial_model(
             self.model, self.steps[2], self.rules, bool(self.link_ranking)
         )
-        return model if len(model.equal) < len(model.sample.items) else None
+        return model if len(model.parameters.equal_items) < len(model.sample.items) else None

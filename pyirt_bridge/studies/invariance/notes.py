@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
-from pyirt_bridge.core.options import listing
+from pyirt_bridge.core.errors import listing, option
 from pyirt_bridge.irt.linking.link import FEWEST_ITEMS, widely_answered
 from pyirt_bridge.irt.model.forms import form_notes
 from pyirt_bridge.studies.invariance.cohort import Cohort
+from pyirt_bridge.studies.invariance.declaration import Rows
 from pyirt_bridge.studies.invariance.screen import NOT_GIVEN
-from pyirt_bridge.studies.invariance.tables import Rows
 
 _OMISSION_GAP = 0.02
 _NOT_NESTED = "Rasch items beside other types leave the two models not nested"
@@ -72,7 +72,7 @@ def _anchor_notes(cohort: Cohort) -> Iterator[str]:
         )
         if 2 in cohort.steps and (model := cohort.partial_model()):
             tests = cohort.steps[2].query("converged and not flagged")
-            if suspects := named(set(tests.index) - set(model.equal)):
+            if suspects := named(set(tests.index) - set(model.parameters.equal_items)):
                 yield (
                     f"The partial model also frees {suspects}. An item that differs before the "
                     "correction is not flagged, but would bend the groups' means if held equal."
@@ -119,5 +119,5 @@ def _table_notes(name: str, table: pd.DataFrame) -> Iterator[str]:
             yield (
                 f"The groups omit between {low:.1%} and {high:.1%} of their items, which can be "
                 "the whole difference between them: compare the results under both values of "
-                "omitted=."
+                f"{option('omitted')}."
             )

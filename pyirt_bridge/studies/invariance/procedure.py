@@ -1,6 +1,5 @@
 """The steps that find a cohort's non-invariant items (Stark, Chernyshenko and Drasgow, 2006)."""
 
-import dataclasses
 from collections.abc import Hashable, Sequence
 from typing import Any
 
@@ -8,13 +7,24 @@ import numpy as np
 import pandas as pd
 
 from pyirt_bridge.core.arrays import Floats
-from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import between, choice, flag, positions, whole_number
+from pyirt_bridge.core.errors import DataError, option, wrong
+from pyirt_bridge.core.options import (
+    between,
+    choice,
+    flag,
+    flagged,
+    option_group,
+    positions,
+    whole_number,
+)
 from pyirt_bridge.core.storage import stored
 from pyirt_bridge.irt.dif.item_tests import CORRECTIONS, item_tests, require_converged
-from pyirt_bridge.irt.estimation.solving import Solution, solve
-from pyirt_bridge.irt.linking.link import DEFAULT_ANCHORS, slopes_of, widely_answered
+from pyirt_bridge.irt.estimation.solution import Solution
+from pyirt_bridge.irt.estimation.solving import solve
+from pyirt_bridge.irt.linking.link import DEFAULT_ANCHORS, widely_answered
 from pyirt_bridge.irt.model.specification import Model
+
+_STEP_1 = f"For the tests that choose anchors: {', '.join(CORRECTIONS)} [default: none]."
 
 
 @stored
@@ -32,52 +42,38 @@ class Rules:
     max_p: float | None
 
 
-def make_rules(
-    items: Sequence[Hashable],
-    *,
-    n_anchors: int | None,
-    anchors: Any,
-    not_anchors: Any,
-    alpha: float,
-    step1_correction: str | None,
-    step2_correction: str,
-    always_test_items: bool,
-    max_p: float | None,
-) -> Rules:
-    """Check the user's options."""
-    choosing = {
-        "n_anchors": n_anchors,
-        "not_anchors": not_anchors,
-        "step1_correction": step1_correction,
-    }
-    unused = [f"{name}=" for name, value in choosing.items() if value is not None]
-    if anchors is not None and unused:
-        raise DataError(f"With anchors= no anchors are chosen, so leave out {', '.join(unused)}.")
-    rules = Rules(
-        n_anchors=DEFAULT_ANCHORS if n_anchors is None else whole_number("n_anchors", n_anchors),
-        anchors=_named_items(anchors, items),
-        not_anchors=_named_items(not_anchors, items),
-        alpha=between("alpha", alpha),
-        step1_correction=choice("correction", step1_correction or "none", CORRECTIONS),
-        step2_correction=choice("correction", step2_correction, CORRECTIONS),
-        always_test_items=flag("always_test_items", always_test_items),
-        max_p=None if max_p is None else between("max_p", max_p),
-    )
-    if anchors is not None and not rules.anchors:
-        raise DataError("anchors= names no item. Name at least one, or leave it out.")
-    return rules
+@option_group
+class RuleOptions:
+    n_anchors: int | None = flagged(None, f"Anchors to choose [default: {DEFAULT_ANCHORS}].", "N")
+    anchors: Any = None
+    not_anchors: Any = None
+    alpha: float = flagged(0.05, "The tests' level.", "P")
+    step1_correction: str | None = flagged(None, _STEP_1, "NAME")
+    step2_correction: str = flagged("bonferroni", "For the tests that flag items.", "NAME")
+    always_test_items: bool = flagged(False, "Even if full invariance is not rejected.")
+
+    def rules(self, items: Sequence[Hashable], max_p: float | None = None) -> Rules:
+        choosing, count = ("n_anchors", "not_anchors", "step1_correction"), self.n_anchors
+        unused = ", ".join(option(name) for name in choosing if getattr(self, name) is not None)
+        if self.anchors is not None and unused:
+            raise wrong("anchors", f"means that none are chosen, so leave out {unused}.")
+        rules = Rules(
+            n_anchors=DEFAULT_ANCHORS if count is None else whole_number("n_anchors", count),
+            anchors=_named_items(self.anchors, items),
+            not_anchors=_named_items(self.not_anchors, items),
+            alpha=between("alpha", self.alpha),
+            step1_correction=choice("correction", self.step1_correction or "none", CORRECTIONS),
+            step2_correction=choice("correction", self.step2_correction, CORRECTIONS),
+            always_test_items=flag("always_test_items", self.always_test_items),
+            max_p=None if max_p is None else between("max_p", max_p),
+        )
+        if self.anchors is not None and not rules.anchors:
+            raise wrong("anchors", "names no item. Name at least one, or leave it out.")
+        return rules
 
 
 def _named_items(labels: Any, items: Sequence[Hashable]) -> tuple[Hashable, ...]:
     return tuple(items[j] for j in positions("item", labels, items))
-
-
-def with_equal(model: Model, equal: Sequence[int]) -> Model:
-    return dataclasses.replace(model, equal=tuple(sorted(equal)))
-
-
-def constrained_model(model: Model) -> Model:
-    return with_equal(model, range(len(model.sample.items)))
 
 
 def step_one(constrained: Solution, rules: Rules, items: Sequence[int]) -> pd.DataFrame:
@@ -113,22 +109,21 @@ def allowed(model: Model, items: Sequence[int], rules: Rules) -> list[int]:
 
 def _slopes(constrained: Solution) -> Floats:
     """A reversed item is as steep as any other, though not by the published rule."""
-    slopes = slopes_of(constrained)
-    return slopes if constrained.model.as_published else np.abs(slopes)
+    return constrained.slopes if constrained.model.as_published else np.abs(constrained.slopes)
 
 
 def require_anchors(anchors: Sequence[int], rules: Rules, doubt: str) -> None:
     if anchors:
         return
     cause = (
-        "None of the items in anchors= is left after screening"
+        f"None of the items in {option('anchors')} is left after screening"
         if rules.anchors
         else "No item qualifies as an anchor, since every eligible item differs between the groups "
         "or has too few answers"
     )
     raise DataError(
         f"{cause}, so the groups cannot be put on one scale. {doubt}{' ' * bool(doubt)}If you have "
-        "grounds to trust some items, name them in anchors=."
+        f"grounds to trust some items, name them in {option('anchors')}."
     )
 
 
@@ -139,7 +134,7 @@ def step_two(
 
     The link has looked at every item, so with its anchors the correction is for them all.
     """
-    baseline = solve(with_equal(model, anchors), standard_errors=False)
+    baseline = solve(model.with_equal(anchors), standard_errors=False)
     require_converged(baseline, "the model with only the anchors equal")
     everything = range(len(model.sample.items))
     others = [j for j in everything if j not in anchors]
@@ -161,4 +156,4 @@ def partial_model(model: Model, tests: pd.DataFrame, rules: Rules, from_link: bo
     """
     suspect = (tests["p_value"] < rules.alpha) & from_link
     free = tests.index[tests["flagged"] | ~tests["converged"] | suspect]
-    return with_equal(model, [j for j in range(len(model.sample.items)) if j not in free])
+    return model.with_equal([j for j in range(len(model.sample.items)) if j not in free])

@@ -4,10 +4,9 @@ import numpy as np
 import pandas as pd
 
 from pyirt_bridge.core.arrays import Floats
-from pyirt_bridge.core.options import listing
-from pyirt_bridge.irt.model.sample import Sample
+from pyirt_bridge.core.errors import listing
+from pyirt_bridge.irt.model.sample import Sample, labelled
 from pyirt_bridge.irt.model.screening import first_gap
-from pyirt_bridge.irt.tables.estimates import labelled
 
 NOT_GIVEN = "not given"
 

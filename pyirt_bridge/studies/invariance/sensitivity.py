@@ -8,24 +8,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyirt_bridge.core.errors import DataError
+from pyirt_bridge.core.errors import DataError, option
 from pyirt_bridge.core.options import as_list, flag, public, whole_number
 from pyirt_bridge.core.result import Record, Section, Study
 from pyirt_bridge.core.storage import stored
 from pyirt_bridge.engines.tasks import concurrently
 from pyirt_bridge.engines.versions import versions
-from pyirt_bridge.irt.dif.item_tests import with_fast
-from pyirt_bridge.irt.estimation.solving import Solution, solve
-from pyirt_bridge.irt.tables.estimates import labelled
+from pyirt_bridge.irt.estimation.solution import Solution
+from pyirt_bridge.irt.estimation.solving import solve
+from pyirt_bridge.irt.model.sample import labelled
+from pyirt_bridge.irt.tables.estimates import group_table
 from pyirt_bridge.studies.invariance import procedure
-from pyirt_bridge.studies.invariance.study import InvarianceStudy
-from pyirt_bridge.studies.invariance.tables import impact_table, with_cohorts
+from pyirt_bridge.studies.invariance.declaration import Rows, assemble
+from pyirt_bridge.studies.invariance.study import InvarianceStudy, cohort_fits, rules_of
 
 _AS_CHOSEN = "as chosen"
+_COUNTS = "n_anchors n_flagged n_changed"
 _COLUMNS = {
-    "flags": "variant item anchor p_adjusted flagged changed converged",
-    "impact": "variant n_anchors n_flagged n_changed group mean variance mean_shift variance_shift "
-    "converged",
+    "flags": ["variant", "item", "anchor", "p_adjusted", "flagged", "changed", "converged"],
+    "impact": f"variant {_COUNTS} group mean variance mean_shift variance_shift converged".split(),
 }
 
 
@@ -54,18 +55,16 @@ def anchor_sensitivity(
         raise DataError("anchor_sensitivity() takes the result of pb.invariance_study().")
     counts = [whole_number("n_anchors", count) for count in as_list(n_anchors)]
     fast = study.record.settings["fast"] if fast is None else flag("fast", fast)
-    labels = [label for label, kept in study._cohorts.items() if kept.final and kept.anchors]
+    cohorts = cohort_fits(study)
+    labels = [label for label, kept in cohorts.items() if kept.final and kept.anchors]
     if not labels:
         raise DataError(
             "This study used no anchors, since full invariance was not rejected. Run it with "
-            "always_test_items=True."
+            f"{option('always_test_items', True)}."
         )
     found = concurrently(partial(_cohort, study, label, counts, fast) for label in labels)
-    tables = {
-        name: with_cohorts(zip(labels, (f[name] for f in found), strict=True), columns.split())
-        for name, columns in _COLUMNS.items()
-    }
-    notes = [f"Cohort {label} used no anchors." for label in study._cohorts if label not in labels]
+    tables = assemble(dict(zip(labels, found, strict=True)), _COLUMNS)
+    notes = [f"Cohort {label} used no anchors." for label in cohorts if label not in labels]
     if not tables["impact"]["converged"].all():
         notes.append("Some fits did NOT converge: see the `converged` column.")
     settings = study.record.settings | {"n_anchors": counts, "fast": fast}
@@ -73,15 +72,12 @@ def anchor_sensitivity(
     return AnchorSensitivity(record=record, _tables=tables)
 
 
-def _cohort(
-    study: InvarianceStudy, label: Hashable, counts: Sequence[int], fast: bool
-) -> dict[str, pd.DataFrame]:
-    kept, rules = study._cohorts[label], study._rules
-    constrained = with_fast(kept.fits["constrained"], fast)
+def _cohort(study: InvarianceStudy, label: Hashable, counts: Sequence[int], fast: bool) -> Rows:
+    kept, rules, dif = cohort_fits(study)[label], rules_of(study), study.tables["dif"]
+    constrained, dif = kept.fits["constrained"], dif[dif["cohort"] == label]
+    constrained = dataclasses.replace(constrained, model=constrained.model.with_fast(fast))
     items, chosen = constrained.model.sample.items, list(kept.anchors)
-    controls = dataclasses.replace(kept.given.controls, fast=fast)
-    model = dataclasses.replace(constrained.model, controls=controls)
-    dif = study._tables["dif"][study._tables["dif"]["cohort"] == label]
+    model = dataclasses.replace(constrained.model, controls=kept.given.controls).with_fast(fast)
 
     ranked, from_link = list(kept.link_ranking) or chosen, bool(kept.link_ranking)
     if max(counts, default=0) > len(chosen) and not from_link:
@@ -118,13 +114,13 @@ def _cohort(
         )
         flags.append(rows)
         rows["changed"] = rows["flagged"] != flags[0]["flagged"]
-        impact = impact_table(final).query("not reference")
+        impact = group_table(final).query("not reference")[
+            ["group", "mean", "variance", "converged"]
+        ]
         impacts.append(impact)
         impact[["mean_shift", "variance_shift"]] = (
             impact[["mean", "variance"]] - impacts[0][["mean", "variance"]]
         )
         impact["variant"] = name
-        impact[["n_anchors", "n_flagged", "n_changed"]] = (
-            rows[["anchor", "flagged", "changed"]].sum().tolist()
-        )
-    return {"flags": pd.concat(flags), "impact": pd.concat(impacts)}
+        impact[_COUNTS.split()] = rows[["anchor", "flagged", "changed"]].sum().tolist()
+    return [("flags", pd.concat(flags)), ("impact", pd.concat(impacts))]

@@ -2,7 +2,6 @@
 
 import dataclasses
 import os
-import warnings
 from collections.abc import Hashable, Iterable
 from functools import partial
 from typing import Any
@@ -10,8 +9,8 @@ from typing import Any
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from pyirt_bridge.core.errors import DataError, PyirtWarning
-from pyirt_bridge.core.options import choice, flag, listing, public
+from pyirt_bridge.core.errors import DataError, listing, option, warn, wrong
+from pyirt_bridge.core.options import choice, flagged, option_group, takes
 from pyirt_bridge.core.result import Record, Section, Study
 from pyirt_bridge.core.storage import migration, stored
 from pyirt_bridge.data.labels import code_labels
@@ -20,21 +19,20 @@ from pyirt_bridge.data.responses import as_frame
 from pyirt_bridge.engines.resume import resumable
 from pyirt_bridge.engines.tasks import concurrently
 from pyirt_bridge.engines.versions import versions
-from pyirt_bridge.irt.estimation.solving import Solution
-from pyirt_bridge.irt.fit import IrtFit, as_fit, describe
+from pyirt_bridge.irt.estimation.solution import Solution
+from pyirt_bridge.irt.fit import IrtFit, as_fit
 from pyirt_bridge.irt.model.categories import describe_categories
-from pyirt_bridge.irt.model.coding import make_sample
-from pyirt_bridge.irt.model.controls import make_controls
-from pyirt_bridge.irt.model.item_types import ItemModel
+from pyirt_bridge.irt.model.coding import CodingOptions, make_sample
+from pyirt_bridge.irt.model.controls import ControlOptions
 from pyirt_bridge.irt.model.sample import EVERYONE, Sample
 from pyirt_bridge.irt.model.screening import require_no_derived_item
-from pyirt_bridge.irt.model.specification import Model, Priors, check_priors
+from pyirt_bridge.irt.model.specification import MethodOptions, Model
 from pyirt_bridge.irt.tables.estimates import item_table
 from pyirt_bridge.studies.invariance.cohort import Cohort
+from pyirt_bridge.studies.invariance.declaration import COLUMNS, assemble
 from pyirt_bridge.studies.invariance.notes import cohort_notes
-from pyirt_bridge.studies.invariance.procedure import Rules, make_rules
+from pyirt_bridge.studies.invariance.procedure import RuleOptions, Rules
 from pyirt_bridge.studies.invariance.schedule import analyse
-from pyirt_bridge.studies.invariance.tables import COLUMNS, assemble
 
 
 @stored
@@ -117,6 +115,14 @@ class InvarianceStudy(Study):
             yield "Each cohort has its own scale, so these means are no trend in ability."
 
 
+def cohort_fits(study: InvarianceStudy) -> dict[Hashable, CohortFits]:
+    return study._cohorts
+
+
+def rules_of(study: InvarianceStudy) -> Rules:
+    return study._rules
+
+
 @migration("studies.InvarianceStudy", to_format=3)
 def _with_todays_tables(fields: dict[str, Any]) -> dict[str, Any]:
     """Its one form is the whole test. What it did not compute is empty."""
@@ -129,40 +135,23 @@ def _with_todays_tables(fields: dict[str, Any]) -> dict[str, Any]:
     }
     finals = [kept.fits[kept.final] for kept in fields["_cohorts"].values() if kept.final]
     tables["items"]["categories"] = [
-        text for fit in finals for text in item_table(fit, False, 0.95)["categories"]
+        text for fit in finals for text in item_table(fit)["categories"]
     ]
     return fields | {"_tables": tables}
 
 
-@public
-def invariance_study(
-    data: Any,
-    *,
-    group: Hashable,
-    reference: Hashable | None = None,
-    by: Hashable | None = None,
-    items: Any = None,
-    model: ItemModel = "2PL",
-    n_anchors: int | None = None,
-    anchors: Any = None,
-    not_anchors: Any = None,
-    alpha: float = 0.05,
-    step1_correction: str | None = None,
-    step2_correction: str = "bonferroni",
-    always_test_items: bool = False,
-    max_p: float | None = None,
-    priors: Priors | None = None,
-    omitted: str = "ignore",
-    missing: Any = None,
-    not_presented: Any = None,
-    nodes: int | None = None,
-    theta_range: tuple[float, float] | None = None,
-    tolerance: float = 1e-4,
-    max_cycles: int | None = None,
-    fast: bool = False,
-    as_published: bool = False,
-    checkpoint: str | os.PathLike[str] | None = None,
-) -> InvarianceStudy:
+@option_group
+class StudyOptions(ControlOptions, MethodOptions, RuleOptions, CodingOptions):
+    group: Hashable = dataclasses.field()
+    by: Hashable | None = None
+    max_p: float | None = flagged(
+        None, "Drop items that more than this share of a group passed.", "P"
+    )
+    checkpoint: str | os.PathLike[str] | None = None
+
+
+@takes(StudyOptions)
+def invariance_study(options: StudyOptions) -> InvarianceStudy:
     """Find the items that work differently between groups, and what that does to their means.
 
     In each cohort (`by`): screen the items, fit each group, test full invariance, choose
@@ -170,56 +159,32 @@ def invariance_study(
     the other items against them, and fit the partially invariant model. `as_published` keeps to the
     paper's rules and plain mirt's numbers. docs/invariance.md describes the options and tables.
     """
-    data = as_frame(data)
-    if group is None or group == by:
-        raise DataError("group= must name the column of groups, and by= a different column.")
-    sample = make_sample(
-        data,
-        model=model,
-        items=items,
-        group=group,
-        reference=reference,
-        omitted=omitted,
-        missing=missing,
-        not_presented=not_presented,
-        by=by,
-    )
-    rules = make_rules(
-        sample.items,
-        n_anchors=n_anchors,
-        anchors=anchors,
-        not_anchors=not_anchors,
-        alpha=alpha,
-        step1_correction=step1_correction,
-        step2_correction=step2_correction,
-        always_test_items=always_test_items,
-        max_p=max_p,
-    )
-    everyone = Model(
-        sample=sample,
-        controls=make_controls(nodes, theta_range, tolerance, max_cycles, fast),
-        priors=check_priors(priors, sample),
-        as_published=flag("as_published", as_published),
-    )
+    data, by = as_frame(options.data), options.by
+    if options.group is None or options.group == by:
+        raise wrong(
+            "group", f"must name the column of groups, and {option('by')} a different column."
+        )
+    sample = make_sample(options, by)
+    rules = options.rules(sample.items, options.max_p)
+    everyone = options.specify(sample, options.controls())
     # Cohorts may hold different items, and would then each choose a direction of their own.
     keying = dict(zip(sample.items, everyone.direction.signs.tolist(), strict=True))
     everyone = dataclasses.replace(everyone, keying=keying)
     cohorts, notes = _cohorts(data, by, everyone, rules)
     _require_a_cohort_left(cohorts, by)  # before R starts
     # The workers have every core, and an idle BLAS thread here would spin on one.
-    with resumable(checkpoint), threadpool_limits(1):
+    with resumable(options.checkpoint), threadpool_limits(1):
         found = concurrently(partial(analyse, cohort) for cohort in cohorts)
     _require_a_cohort_left(cohorts, by)
     for cohort, rows in zip(cohorts, found, strict=True):
         prefix = "" if by is None else f"{by} {cohort.label}: "
         notes += [prefix + note for note in cohort_notes(cohort, rows)]
         if cohort.failure or not all(fit.converged for fit in cohort.fits.values()):
-            problem = cohort.failure or "A fit did not converge; see the study's notes."
-            warnings.warn(prefix + problem, PyirtWarning, stacklevel=3)
-    settings = describe(everyone) | {"by": by} | dataclasses.asdict(rules)
+            warn([prefix + (cohort.failure or "A fit did not converge; see the study's notes.")])
+    settings = everyone.settings() | {"by": by} | dataclasses.asdict(rules)
     return InvarianceStudy(
         record=Record(settings=settings, versions=versions(), notes=tuple(notes)),
-        _tables=assemble({c.label: rows for c, rows in zip(cohorts, found, strict=True)}),
+        _tables=assemble({c.label: rows for c, rows in zip(cohorts, found, strict=True)}, COLUMNS),
         _cohorts={cohort.label: _kept(cohort) for cohort in cohorts},
         _rules=rules,
     )
@@ -234,12 +199,12 @@ def _cohorts(
     if by is not None:
         labels, codes = code_labels(data, by)
         if not labels:
-            raise DataError(f"Column {listing([by])} is empty; name another in by=.")
+            raise DataError(f"Column {listing([by])} is empty; name another in {option('by')}.")
         samples = {label: everyone.sample.take(codes == i) for i, label in enumerate(labels)}
         if unplaced := int((codes < 0).sum()):
             notes.append(f"{unplaced} row(s) with no {by} were left out.")
     cohorts = [
-        Cohort(label, dataclasses.replace(everyone, sample=sample), rules, may_fail=by is not None)
+        Cohort(label, everyone.on(sample), rules, may_fail=by is not None)
         for label, sample in samples.items()
     ]
     for cohort in cohorts:

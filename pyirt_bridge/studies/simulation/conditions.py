@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import as_list, listing
+from pyirt_bridge.core.errors import DataError, listing
+from pyirt_bridge.core.options import as_list
 
 type Condition = dict[str, Any]
 

@@ -11,18 +11,19 @@ import numpy as np
 import pandas as pd
 
 from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import as_list, between, flag, positions, public, whole_number
+from pyirt_bridge.core.options import as_list, between, option_group, positions, takes, whole_number
 from pyirt_bridge.core.result import Record, Section, Study
 from pyirt_bridge.core.storage import stored
 from pyirt_bridge.engines.versions import require_mirt, versions
-from pyirt_bridge.irt.model.coding import make_sample
-from pyirt_bridge.irt.model.controls import Controls, make_controls
-from pyirt_bridge.irt.model.sample import EVERYONE, Sample
-from pyirt_bridge.irt.model.specification import Model, Priors, check_priors
+from pyirt_bridge.irt.model.coding import CodingOptions, make_sample
+from pyirt_bridge.irt.model.controls import Controls
+from pyirt_bridge.irt.model.item_types import ITEM_TYPES
+from pyirt_bridge.irt.model.sample import EVERYONE
+from pyirt_bridge.irt.model.specification import MethodOptions, Model
 from pyirt_bridge.irt.simulation import simulate_irt, types_in
 from pyirt_bridge.studies.invariance.cohort import Cohort
-from pyirt_bridge.studies.invariance.procedure import Rules, make_rules
-from pyirt_bridge.studies.invariance.tables import flags_table
+from pyirt_bridge.studies.invariance.procedure import RuleOptions, Rules
+from pyirt_bridge.studies.invariance.tables import flags
 from pyirt_bridge.studies.simulation.conditions import distinct
 from pyirt_bridge.studies.simulation.matrices_stand_in import matrices_items
 from pyirt_bridge.studies.simulation.monte_carlo import averages, count_outcomes, outcome_notes
@@ -47,31 +48,23 @@ class DifPower(Study):
         yield "Share of items flagged", self._tables["power"][[*CONDITIONS, "n_used", *rates]]
 
 
-@public
-def dif_power(
-    items: pd.DataFrame | None = None,
-    *,
-    n: int | Iterable[int],
-    biased: Any,
-    bias: float | Iterable[float] = 0.3,
-    slope_ratio: float | Iterable[float] = 1.0,
-    group_difference: float | Iterable[float] = 0.0,
-    focal_variance: float = 1.0,
-    focal_share: float = 0.5,
-    replications: int = 200,
-    seed: int,
-    n_anchors: int | None = None,
-    anchors: Any = None,
-    not_anchors: Any = None,
-    alpha: float = 0.05,
-    step1_correction: str | None = None,
-    step2_correction: str = "bonferroni",
-    always_test_items: bool = False,
-    priors: Priors | None = None,
-    fast: bool = False,
-    as_published: bool = False,
-    checkpoint: str | os.PathLike[str] | None = None,
-) -> DifPower:
+@option_group
+class _Options(MethodOptions, RuleOptions):
+    items: pd.DataFrame | None = dataclasses.field(default=None, kw_only=False)
+    n: int | Iterable[int]
+    biased: Any
+    bias: float | Iterable[float] = 0.3
+    slope_ratio: float | Iterable[float] = 1.0
+    group_difference: float | Iterable[float] = 0.0
+    focal_variance: float = 1.0
+    focal_share: float = 0.5
+    replications: int = 200
+    seed: int
+    checkpoint: str | os.PathLike[str] | None = None
+
+
+@takes(_Options)
+def dif_power(options: _Options) -> DifPower:
     """Simulate two groups of `n` people in all, and run `invariance_study`'s search for DIF.
 
     `items` is a table as for `simulate_irt`; by default the 26 items of `simulate_matrices`. In
@@ -80,8 +73,8 @@ def dif_power(
     N(0, 1) and the focal group N(`group_difference`, `focal_variance`). Lists for `n`, `bias`,
     `slope_ratio` and `group_difference` are crossed.
     """
-    truth = true_items(matrices_items() if items is None else items)
-    types = types_in(truth)
+    truth = true_items(matrices_items() if options.items is None else options.items)
+    types, biased, seed = types_in(truth), options.biased, options.seed
     names = list(types)
     chosen = [names[j] for j in positions("item", as_list(biased), names)]
     if not chosen:
@@ -91,51 +84,37 @@ def dif_power(
         for item in chosen
     }
     grid: dict[str, list[Any]] = {
-        "n": distinct("n", n, whole_number),
-        "bias": distinct("bias", bias, _finite),
-        "slope_ratio": distinct("slope_ratio", slope_ratio, _positive),
-        "group_difference": distinct("group_difference", group_difference, _finite),
+        "n": distinct("n", options.n, whole_number),
+        "bias": distinct("bias", options.bias, _finite),
+        "slope_ratio": distinct("slope_ratio", options.slope_ratio, _positive),
+        "group_difference": distinct("group_difference", options.group_difference, _finite),
     }
-    if grid["slope_ratio"] != [1] and any(types[item] == "Rasch" for item in chosen):
+    if grid["slope_ratio"] != [1] and any(ITEM_TYPES[types[item]].unit_slope for item in chosen):
         raise DataError("slope_ratio= does not apply to Rasch items, whose slope is always 1.")
-    share = between("focal_share", focal_share)
-    variance = _positive("focal_variance", focal_variance)
+    share = between("focal_share", options.focal_share)
+    variance = _positive("focal_variance", options.focal_variance)
     if min(_sizes(min(grid["n"]), share).values()) < 1:
         raise DataError(f"n={min(grid['n'])} leaves a group empty at focal_share={share}.")
-    rules = make_rules(
-        names,
-        n_anchors=n_anchors,
-        anchors=anchors,
-        not_anchors=not_anchors,
-        alpha=alpha,
-        step1_correction=step1_correction,
-        step2_correction=step2_correction,
-        always_test_items=always_test_items,
-        max_p=None,
-    )
-    controls = make_controls(None, None, Controls().tolerance, None, fast)
-    trial = _sample(simulate_irt(truth, _sizes(2000, 0.5), seed=0), types)
-    checked_priors = check_priors(priors, trial)
-    flag("as_published", as_published)
-    options = {"controls": controls, "priors": checked_priors, "as_published": as_published}
+    rules = options.rules(names)
+    # Without the study's other options, a change of which must not cost it its checkpoints.
+    method = MethodOptions(**{name: getattr(options, name) for name in vars(MethodOptions())})
+    trial = _model(simulate_irt(truth, _sizes(2000, 0.5), seed=0), types, method)
     require_mirt(versions()["mirt"])
     table = replicate(
         partial(_simulate, truth, multiples, share, variance),
-        partial(_search, types, options, rules),
+        partial(_search, types, method, rules),
         grid,
-        replications,
+        options.replications,
         seed,
-        checkpoint=checkpoint,
+        checkpoint=options.checkpoint,
     )
     settings = grid | {
         "items": truth,
         "biased": multiples,
         "focal_variance": variance,
         "focal_share": share,
-        "replications": replications,
-        "priors": checked_priors,
-        "fast": fast,
-        "as_published": as_published,
+        "replications": options.replications,
+        **{name: trial.settings()[name] for name in vars(method)},
         **dataclasses.asdict(rules),
     }
     tables = _summarise(table, multiples)
@@ -175,29 +154,20 @@ def _simulate(
     )
 
 
-def _sample(data: pd.DataFrame, types: dict[Hashable, str]) -> Sample:
-    return make_sample(
-        data,
-        model=types,
-        items=None,
-        group="group",
-        reference="reference",
-        omitted="ignore",
-        missing=None,
-        not_presented=None,
-    )
+def _model(data: pd.DataFrame, types: dict[Hashable, str], method: MethodOptions) -> Model:
+    coding = CodingOptions(data, model=types, group="group", reference="reference")
+    return method.specify(make_sample(coding), Controls())
 
 
 def _search(
-    types: dict[Hashable, str], options: dict[str, Any], rules: Rules, data: pd.DataFrame
+    types: dict[Hashable, str], method: MethodOptions, rules: Rules, data: pd.DataFrame
 ) -> pd.DataFrame:
-    model = Model(sample=_sample(data, types), **options)
-    cohort = Cohort(EVERYONE, model, rules)
+    cohort = Cohort(EVERYONE, _model(data, types, method), rules)
     cohort.require_fittable()
     cohort.choose_anchors()
     cohort.test_other_items()
     assert cohort.invariance_test is not None
-    return flags_table(cohort).assign(invariance_rejected=cohort.invariance_test["rejected"].item())
+    return flags(cohort).assign(invariance_rejected=cohort.invariance_test["rejected"].item())
 
 
 def _summarise(table: pd.DataFrame, multiples: dict[Hashable, float]) -> dict[str, pd.DataFrame]:

@@ -15,7 +15,8 @@ from pyirt_bridge.core.options import between, choice, flag, public, whole_numbe
 from pyirt_bridge.core.result import Record, Section, Study
 from pyirt_bridge.core.storage import stored
 from pyirt_bridge.engines.versions import versions
-from pyirt_bridge.irt.fit import fit_irt
+from pyirt_bridge.irt.fitting import fit_irt
+from pyirt_bridge.irt.model.item_types import ITEM_TYPES
 from pyirt_bridge.irt.simulation import simulate_irt, types_in
 from pyirt_bridge.learning.fitting import fit_learning
 from pyirt_bridge.learning.model.identification import spans_constant
@@ -25,7 +26,7 @@ from pyirt_bridge.studies.simulation.conditions import distinct
 from pyirt_bridge.studies.simulation.monte_carlo import averages, count_outcomes, outcome_notes
 from pyirt_bridge.studies.simulation.replications import replicate
 from pyirt_bridge.studies.simulation.true_effects import true_effects
-from pyirt_bridge.studies.simulation.true_items import true_items
+from pyirt_bridge.studies.simulation.true_items import is_constant, true_items
 
 KEYS = ["parameter", "term"]
 _COLUMNS = [*KEYS, "truth", "estimate", "conf_low", "conf_high", "converged"]
@@ -129,9 +130,9 @@ def _irt_plan(items: Any, ability_sd: float, options: dict[str, Any]) -> Plan:
     truth = true_items(items)
     types = types_in(truth)
     kinds = list(dict.fromkeys(types.values()))
-    known = truth.query("not (item_type == 'Rasch' and parameter == 'slope')")
+    known = truth[~is_constant(truth)]
     values = {(name, item): x for item, _, name, x in known.itertuples(index=False)}
-    if kinds == ["Rasch"]:
+    if all(ITEM_TYPES[name].unit_slope for name in kinds):
         values["variance", "ability"] = ability_sd**2
     elif ability_sd != 1:
         raise DataError("Only Rasch items have ability_sd=; other items' slopes set the scale.")

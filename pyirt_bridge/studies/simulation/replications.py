@@ -10,12 +10,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyirt_bridge.core.errors import DataError, PyirtWarning, RError, SetupError
+from pyirt_bridge.core.errors import DataError, RError, SetupError, listing, warn
 from pyirt_bridge.core.memory import TooLargeError
-from pyirt_bridge.core.options import listing, public, whole_number
+from pyirt_bridge.core.options import public, whole_number
 from pyirt_bridge.engines.resume import resumable
 from pyirt_bridge.engines.tasks import Task, run_tolerating, scope
-from pyirt_bridge.engines.tools import PACKAGE
 from pyirt_bridge.engines.user_code import Parcel, pack
 from pyirt_bridge.studies.simulation.conditions import BOOKKEEPING, Condition, expand
 
@@ -68,12 +67,8 @@ def replicate(
         (pd.DataFrame(), "failed", str(one)) if isinstance(one, Exception) else one for one in found
     ]
     if lost := [message for _, outcome, message in outcomes if outcome != "ok"]:
-        warnings.warn(
-            f"{len(lost)} of {len(outcomes)} replications failed or were refused; the columns "
-            f"outcome and message say which. The first: {lost[0]}",
-            PyirtWarning,
-            skip_file_prefixes=(str(PACKAGE),),
-        )
+        count_lost = f"{len(lost)} of {len(outcomes)} replications failed or were refused"
+        warn([f"{count_lost}; the columns outcome and message say which. The first: {lost[0]}"])
     return _tidy(grid, streams, outcomes)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from pyirt_bridge.data.datasets import load_dataset
-from pyirt_bridge.irt.fit import fit_irt
+from pyirt_bridge.irt.fitting import fit_irt
 from pyirt_bridge.learning.fitting import fit_learning
 from pyirt_bridge.validation.checks.rounding import middle, rows, span
 from pyirt_bridge.validation.checks.verdicts import Verdict, judge
