@@ -108,9 +108,8 @@ def test_each_table_of_an_irt_fit_has_its_columns_in_its_own_row():
     real = columns_by_method("irt_fit")
     assert set(real) == set(described)
     # "person" is the index of that fit's data.
-    assert {name: real[name] - described[name] - {"person"} for name in real} == dict.fromkeys(
-        real, set()
-    )
+    for name, columns in real.items():
+        assert columns - described[name] - {"person"} == set(), name
 
 
 def test_each_table_of_the_invariance_study_has_its_columns_in_its_own_row():
