@@ -7,9 +7,12 @@ refit_items <- function(mirt, tests, by_people) {
   own <- mirt::mod2values(mod)
   tabulated <- list(tabdata = mod@Data$tabdatalong, tabdata2 = mod@Data$tabdata, Freq = mod@Data$Freq)
   each(tests, function(test) {
-    call <- prepared(test$call, own)
-    call$arguments$large <- tabulated
+    call <- test$call
     if (!call$at_maximum) call$as_dif <- TRUE
+    # mirt's acceleration moves even a fixed value in its last digit, and DIF() starts from that.
+    if (!is.null(call$table)) call$table$value[!call$table$est] <- NA
+    call <- prepared(call, own)
+    call$arguments$large <- tabulated
     refit <- converge(call)
     free <- if (test$release) refit else mod
     data.frame(fit_statistics(refit), item_difference(free, test$item, by_people))

@@ -3,7 +3,6 @@
 import ast
 import inspect
 import re
-from contextlib import suppress
 
 import pytest
 
@@ -17,6 +16,11 @@ from tests.support.plain_r import ROOT
 DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
 FUNCTIONS = [name for name in pb.__all__ if inspect.isfunction(getattr(pb, name))]
+WITH_METHODS = {
+    name: members
+    for name in sorted(set(pb.__all__) - set(FUNCTIONS))
+    if (members := {member for member in vars(getattr(pb, name)) if not member.startswith("_")})
+}
 # The sections with a function's table of options.
 OPTION_TABLES = {
     "fit_irt": ("irt.md", "`fit_irt`"),
@@ -76,11 +80,10 @@ def test_the_index_has_every_public_name_and_no_other():
     assert code_words(" ".join(cell for row in index for cell in row)) == set(pb.__all__)
 
 
-@pytest.mark.parametrize("name", pb.__all__)
+@pytest.mark.parametrize("name", [*FUNCTIONS, *WITH_METHODS])
 def test_a_name_and_its_options_or_methods_are_on_its_own_page(name):
     found = getattr(pb, name)
-    members = {member for member in vars(found) if not member.startswith("_")}
-    names = {name, *options_of(found)} if name in FUNCTIONS else members
+    names = {name, *options_of(found)} if name in FUNCTIONS else WITH_METHODS[name]
     described = code_words(" ".join((DOCS / page).read_text() for page in pages_of(name)))
     assert names - described == set()
 
@@ -92,10 +95,10 @@ def test_a_table_of_options_has_the_real_ones_with_their_defaults(name):
     for row in rows(text, "Option"):
         listed = re.findall(r"`(\w+)`", row[0])
         assert set(listed) <= set(inspect.signature(getattr(pb, name)).parameters)
+        real = [options.get(one) for one in listed]
         # Where the default is None, the table says what that comes to.
-        if len(row) == 3 and len(listed) == 1 and options.get(listed[0]) is not None:
-            with suppress(SyntaxError, ValueError):
-                assert ast.literal_eval(row[1].strip("`")) == options[listed[0]], listed
+        if len(row) == 3 and row[1] and None not in real:
+            assert list(ast.literal_eval(row[1].replace("`", "") + ",")) == real, listed
 
 
 def test_each_table_of_an_irt_fit_has_its_columns_in_its_own_row():

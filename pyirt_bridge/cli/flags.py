@@ -27,8 +27,8 @@ def with_flags_of[C: Callable[..., None]](*groups: Any) -> Callable[[C], C]:
 def _flag(one: dataclasses.Field[Any]) -> inspect.Parameter:
     # A switch that is off by default needs no --no- form.
     names = [f"--{one.name.replace('_', '-')}"] * (one.default is False)
-    shown = one.metadata["metavar"] or ("LIST" if one.type == Texts else None)
-    info = typer.Option(*names, help=one.metadata["help"], metavar=shown)
+    shown: Any = one.metadata["metavar"] or ("LIST" if one.type == Texts else None)
+    info = typer.Option(*names, **dict(one.metadata, metavar=shown))
     annotation = cast(Any, Annotated)[one.type, info]
     kind = inspect.Parameter.KEYWORD_ONLY
     return inspect.Parameter(one.name, kind, default=one.default, annotation=annotation)

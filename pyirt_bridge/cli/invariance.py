@@ -21,7 +21,7 @@ _Group = Annotated[str, typer.Option(help="The column of the groups to compare."
 
 
 @option_group
-class _Flags(ReadingFlags):
+class _Flags:
     """Those whose text has to be matched to the data, or parsed."""
 
     reference: str | None = flagged(None, "The reference group [default: the first].", "GROUP")
@@ -32,7 +32,7 @@ class _Flags(ReadingFlags):
     priors: Texts = flagged(None, _PRIORS, "NAME=PRIOR")
 
 
-@with_flags_of(_Flags, StudyOptions, RunningFlags)
+@with_flags_of(_Flags, StudyOptions, ReadingFlags, RunningFlags)
 def invariance(context: typer.Context, file: File, group: _Group, out: Out, **_: Any) -> None:
     """Find the items that work differently between groups.
 

@@ -30,7 +30,7 @@ _Weights = Annotated[Path, typer.Option(help=_WEIGHTS, metavar="FILE")]
 
 
 @option_group
-class _Flags(ReadingFlags):
+class _Flags:
     """Those whose text has to be matched to the data, or parsed."""
 
     sequence: str | None = flagged(
@@ -57,7 +57,7 @@ class _Flags(ReadingFlags):
     form: str | None = flagged(None, "The column of each person's test form.", "COLUMN")
 
 
-@with_flags_of(_Flags, StudyOptions, RunningFlags)
+@with_flags_of(_Flags, StudyOptions, ReadingFlags, RunningFlags)
 def learning(context: typer.Context, file: File, weights: _Weights, out: Out, **_: Any) -> None:
     """Compare models of learning within a test.
 

@@ -57,7 +57,7 @@ class Reading:
     data: pd.DataFrame
     items: list[Hashable]
     columns: dict[str, Hashable | None]
-    """The columns that divide people, by valued, as the file spells them."""
+    """The columns that divide people, by option, as the file spells them."""
 
     def label(self, divider: str, written: str) -> Any:
         """A group or a form as the data hold it: 1 for "1", but "007" for "007"."""

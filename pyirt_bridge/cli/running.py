@@ -9,7 +9,7 @@ import typer
 
 from pyirt_bridge.cli.results import run_into
 from pyirt_bridge.core.errors import DataError, SetupError
-from pyirt_bridge.core.options import flagged, option_group, whole_number
+from pyirt_bridge.core.options import flagged, option_group
 from pyirt_bridge.engines import tasks
 
 Out = Annotated[Path, typer.Option(help="Folder for the tables and the report.", metavar="DIR")]
@@ -17,7 +17,7 @@ Out = Annotated[Path, typer.Option(help="Folder for the tables and the report.",
 
 @option_group
 class WorkerFlags:
-    jobs: int | None = flagged(None, "Most local processes [default: the cores].", "N")
+    jobs: int | None = flagged(None, "Most local processes [default: the cores].", "N", min=1)
     quiet: bool = flagged(False, "Show no progress bars.")
 
 
@@ -41,8 +41,8 @@ def running(jobs: int | None = None, quiet: bool = False, scheduler: Any = None)
     with ExitStack() as stack:
         if quiet:
             stack.enter_context(tasks.quiet())
-        if jobs is not None:
-            stack.enter_context(tasks.workers(whole_number("jobs", jobs)))
+        if jobs:
+            stack.enter_context(tasks.workers(jobs))
         if scheduler:
             try:
                 from distributed import Client

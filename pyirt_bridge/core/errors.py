@@ -19,8 +19,9 @@ class PyirtError(Exception):
 class DataError(PyirtError, ValueError):
     """The data or an option cannot be used as given."""
 
-    option: str | None = None
-    """The name of the option at fault, where the message begins with it."""
+    def __init__(self, *args: object, option: str | None = None) -> None:
+        super().__init__(*args)
+        self.option = option
 
 
 class SetupError(PyirtError):
@@ -64,11 +65,10 @@ def option(name: str, value: object = None) -> str:
     if isinstance(value, bool | dict | None):
         return flag
     parts = value if isinstance(value, list) else [value]
-    return f"{flag} {shlex.quote(','.join(map(str, parts)))}"
+    words = (":".join(part) if isinstance(part, tuple) else str(part) for part in parts)
+    return f"{flag} {shlex.quote(','.join(words))}"
 
 
 def wrong(name: str, problem: str) -> DataError:
     """The error for an option that cannot be used as given."""
-    error = DataError(f"{option(name)} {problem}")
-    error.option = name
-    return error
+    return DataError(f"{option(name)} {problem}", option=name.partition("[")[0])

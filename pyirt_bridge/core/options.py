@@ -16,23 +16,28 @@ from pyirt_bridge.core.errors import DataError, listing, wrong
 from pyirt_bridge.core.result import Result
 
 
-def unknown(kind: str, value: object, known: Iterable[object]) -> DataError:
-    """The error for a name that is not among `known`."""
+def unknown(kind: str, value: object, known: Iterable[object], of: str | None = None) -> DataError:
+    """The error for a name that is not among `known`. `of` names the option that gave it."""
     known = list(known)
     by_text = {str(label).casefold(): label for label in known}
     nearest = difflib.get_close_matches(str(value).casefold(), by_text, n=1)
     hint = f" Did you mean {listing([by_text[nearest[0]]])}?" if nearest else ""
-    return DataError(f"Unknown {kind} {listing([value])}.{hint} Choose from {listing(known, 20)}.")
+    message = f"Unknown {kind} {listing([value])}.{hint} Choose from {listing(known, 20)}."
+    return DataError(message, option=of)
 
 
-def choice[T](kind: str, value: T, known: Iterable[T]) -> T:
+def choice[T](kind: str, value: T, known: Iterable[T], of: str | None = None) -> T:
     """Return `value` if it is among `known`."""
-    known = list(known)
     if not isinstance(value, str | tuple) and isinstance(value, Iterable):
-        raise DataError(f"Give one {kind}, not a {type(value).__name__}.")
-    if value not in known:
-        raise unknown(kind, value, known)
+        raise DataError(f"Give one {kind}, not a {type(value).__name__}.", option=of)
+    if value not in (known := list(known)):
+        raise unknown(kind, value, known, of)
     return value
+
+
+def one_of[T](name: str, value: T, known: Iterable[T]) -> T:
+    """Return an option that is among `known`."""
+    return choice(name, value, known, name)
 
 
 def as_list(value: Any) -> list[Any]:
@@ -76,10 +81,8 @@ def flag(name: str, value: object) -> bool:
 
 def require(result: object, *kinds: type) -> None:
     if not isinstance(result, kinds):
-        wanted = " or ".join(kind.__name__ for kind in kinds)
-        raise DataError(
-            f"The first argument must be of type {wanted}, not {type(result).__name__}."
-        )
+        wanted, found = " or ".join(kind.__name__ for kind in kinds), type(result).__name__
+        raise DataError(f"The first argument must be of type {wanted}, not {found}.")
 
 
 def public[**P, R](function: Callable[P, R]) -> Callable[P, R]:
@@ -93,9 +96,9 @@ def option_group[T](cls: type[T]) -> type[T]:
     return dataclasses.dataclass(frozen=True, kw_only=True)(cls)
 
 
-def flagged[T](default: T, help: str, metavar: str | None = None) -> T:
-    """An option of a group that a command passes on unchanged, and so gets its flag from here."""
-    return field(default=default, metadata={"help": help, "metavar": metavar})
+def flagged[T](default: T, help: str, metavar: str | None = None, **limits: int) -> T:
+    """An option that has this flag in any command with its group."""
+    return field(default=default, metadata={"help": help, "metavar": metavar} | limits)
 
 
 def takes[**P, G, R](group: Callable[P, G]) -> Callable[[Callable[[G], R]], Callable[P, R]]:
@@ -116,7 +119,10 @@ def _entry[R](
     def checked(*args: Any, **kwargs: Any) -> R:
         for name in kwargs:
             choice("option", name, [known for known in signature.parameters if known != "self"])
-        signature.bind(*args, **kwargs)
+        try:
+            signature.bind(*args, **kwargs)
+        except TypeError as error:
+            raise TypeError(f"{function.__name__}(): {error}") from None
         result = run(*args, **kwargs)
         if not isinstance(result, Result):
             return result
@@ -124,6 +130,8 @@ def _entry[R](
         return cast(R, dataclasses.replace(result, record=record))
 
     vars(checked)["__signature__"] = signature
+    hints = {p.name: p.annotation for p in signature.parameters.values() if p.name != "self"}
+    checked.__annotations__ = hints | {"return": signature.return_annotation}
     return checked
 
 

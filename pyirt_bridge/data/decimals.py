@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from pyirt_bridge.core.errors import DataError, listing, option
-from pyirt_bridge.core.options import choice
+from pyirt_bridge.core.options import one_of
 from pyirt_bridge.data.cells import cell, is_na_word, recode, text
 
 _GROUPING = {".": r"[,\s'’]", ",": r"[.\s'’]"}
@@ -19,7 +19,7 @@ _FORMS = {
 
 def as_numbers(cells: pd.DataFrame, decimal: str | None, name: str) -> pd.DataFrame:
     """Floats, NaN where blank. The cells that only one mark explains decide for the others."""
-    mark = _decimal_mark(cells, name) if decimal is None else choice("decimal", decimal, _FORMS)
+    mark = _decimal_mark(cells, name) if decimal is None else one_of("decimal", decimal, _FORMS)
     numbers = {}
     for label, column in cells.items():
         found = recode(column, partial(_number, mark))

@@ -58,9 +58,8 @@ def read_responses(options: ReadingOptions) -> pd.DataFrame:
     and `not_presented` codes the text "not presented", in the columns that `items` and `not_items`
     pick by name or pattern. No column is dropped for that. docs/data.md describes every option.
     """
-    return prepare_responses(read_table(options.source, options.sheet, options.encoding), options)[
-        0
-    ]
+    table = read_table(options.source, options.sheet, options.encoding)
+    return prepare_responses(table, options)[0]
 
 
 def prepare_responses(table: Table, options: ReadingOptions) -> tuple[pd.DataFrame, list[Hashable]]:

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from pyirt_bridge.core.errors import DataError, listing, option, wrong
-from pyirt_bridge.core.options import choice, flag, public
+from pyirt_bridge.core.options import choice, flag, one_of, public
 from pyirt_bridge.core.result import Record, Result, Section
 from pyirt_bridge.core.storage import stored
 from pyirt_bridge.engines.r_session import unserialize_in_user_session
@@ -33,7 +33,7 @@ class IrtFit(Result):
     @public
     def items(self, *, form: str = "intercept", level: float = 0.95) -> pd.DataFrame:
         """Item parameters, as slope and "intercept" or as discrimination and "difficulty"."""
-        classical = choice("form", form, ("intercept", "difficulty")) == "difficulty"
+        classical = one_of("form", form, ("intercept", "difficulty")) == "difficulty"
         return estimates.item_table(self._solution, classical, level)
 
     @public
@@ -116,7 +116,7 @@ class IrtFit(Result):
     @public
     def effect_sizes(self, *, of: str = "item") -> pd.DataFrame:
         """Each focal group's expected score less the reference's, by "item" or for the "test"."""
-        choice("value of of=", of, ("item", "test"))
+        choice("value of of=", of, ("item", "test"), "of")
         require_linked_groups(self._solution)
         return effect_size_table(self._solution, self._scores(), of)
 
@@ -139,7 +139,7 @@ class IrtFit(Result):
             )
 
     def _scores(self, method: str = "EAP") -> Scores:
-        choice("method", method, scores.METHODS)
+        one_of("method", method, scores.METHODS)
         return self._once(method, lambda: scores.estimate_scores(self._solution, method))
 
     def _title(self) -> str:

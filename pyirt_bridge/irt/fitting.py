@@ -53,7 +53,7 @@ def _equal_items(invariance: Any, sample: Sample) -> list[int]:
             "invariance", f"holds items equal across groups, so it needs {option('group')}."
         )
     names, kind = ("configural", "full", *sample.items), f"value of {option('invariance')}"
-    if isinstance(invariance, str) and choice(kind, invariance, names) == "full":
+    if isinstance(invariance, str) and choice(kind, invariance, names, "invariance") == "full":
         return list(range(len(sample.items)))
     if not as_list(invariance):
         raise wrong("invariance", 'names no item. For none equal, use "configural".')

@@ -9,7 +9,7 @@ import pandas as pd
 
 from pyirt_bridge.core.errors import DataError, listing, option, warn
 from pyirt_bridge.core.memory import require_memory
-from pyirt_bridge.core.options import choice, flag, public
+from pyirt_bridge.core.options import flag, one_of, public
 from pyirt_bridge.core.result import Result, Section
 from pyirt_bridge.core.storage import stored
 from pyirt_bridge.engines.processes import usable_cores
@@ -160,7 +160,7 @@ class LearningFit(Result):
                 "An item's prediction is integrated, and has no draws; see pointwise()."
             )
         draws, model = self._draws, self._specification.model()
-        units, n_draws = self._units(choice("unit", unit, criteria.UNITS)), len(draws.chain)
+        units, n_draws = self._units(one_of("unit", unit, criteria.UNITS)), len(draws.chain)
         require_memory(8 * n_draws * len(units), "log_lik()", "waic() and loo() need far less.")
         if unit == "person":
             values = person_log_lik(model, draws, self._plan.sampler.seed)[0]
@@ -239,7 +239,7 @@ def items_beside(fit: LearningFit, rasch: pd.DataFrame) -> pd.DataFrame:
 
 
 def pointwise_of(fit: LearningFit, unit: str, with_loo: bool = True) -> pd.DataFrame:
-    choice("unit", unit, criteria.UNITS)
+    one_of("unit", unit, criteria.UNITS)
     with_loo = with_loo or (unit, True) in fit._computed
     arguments = (fit._specification.model(), fit._draws, unit, with_loo, fit._plan.sampler.seed)
     return fit._once((unit, with_loo), lambda: criteria.pointwise_criteria(*arguments))

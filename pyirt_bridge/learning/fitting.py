@@ -4,7 +4,7 @@ import functools
 from typing import Any
 
 from pyirt_bridge.core.errors import warn, wrong
-from pyirt_bridge.core.options import choice, flagged, option_group, takes
+from pyirt_bridge.core.options import flagged, one_of, option_group, takes
 from pyirt_bridge.core.result import Record
 from pyirt_bridge.engines.versions import versions
 from pyirt_bridge.learning.fit import LearningFit
@@ -52,7 +52,7 @@ def fit_learning(options: _Options) -> LearningFit:
     With no sampler option set, a fit that falls short of convergence is sampled again, for up to
     four times as long. docs/learning.md has the details.
     """
-    kind, sampling = choice("model", options.model, MODELS), options.plan()
+    kind, sampling = one_of("model", options.model, MODELS), options.plan()
     curve, curve_settings = curve_for([kind], options.practice, options.exponent)
     design = build_design(options, curve, needs_order=curve is not None)
     specification = specify(design, kind, options.random, options)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pyirt_bridge.core.arrays import Floats, logistic
-from pyirt_bridge.core.errors import DataError, listing
+from pyirt_bridge.core.errors import DataError, listing, wrong
 from pyirt_bridge.core.options import between, choice, flag, positions, public, whole_number
 from pyirt_bridge.data import sequences
 from pyirt_bridge.data.responses import as_frame
@@ -123,7 +123,7 @@ def correlation_root(correlation: Any, random: list[Any]) -> Floats:
     if correlation is None:
         return np.eye(len(random))
     if len(random) < 2:
-        raise DataError("correlation= needs two or more components with a positive sigma.")
+        raise wrong("correlation", "needs two or more components with a positive sigma.")
     if isinstance(correlation, pd.DataFrame):
         correlation = correlation.reindex(index=random, columns=random)
     matrix = np.asarray(correlation, dtype=float)
@@ -135,8 +135,9 @@ def correlation_root(correlation: Any, random: list[Any]) -> Floats:
         and np.allclose(np.diag(matrix), 1)
         and np.linalg.eigvalsh(matrix)[0] > 0
     ):
-        raise DataError(
-            f"correlation= must be one number, or a matrix over {listing(random)}, that makes a "
-            "symmetric, positive definite matrix with ones on its diagonal."
+        raise wrong(
+            "correlation",
+            f"must be one number, or a matrix over {listing(random)}, that makes a "
+            "symmetric, positive definite matrix with ones on its diagonal.",
         )
     return np.linalg.cholesky(matrix)

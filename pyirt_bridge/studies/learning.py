@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from pyirt_bridge.core.errors import DataError, option, warn, wrong
-from pyirt_bridge.core.options import choice, flagged, option_group, positions, takes
+from pyirt_bridge.core.options import flagged, one_of, option_group, positions, takes
 from pyirt_bridge.core.result import Record, Section, Study
 from pyirt_bridge.core.storage import migration, stored
 from pyirt_bridge.engines.resume import resumable
@@ -153,7 +153,7 @@ def learning_study(options: StudyOptions) -> LearningStudy:
     if options.models is None:
         names = [name for name in names if is_distinct(design, _kind(name), options)]
     specifications = _specify(design, names, options)
-    unit = default_unit(specifications) if unit is None else choice("unit", unit, UNITS)
+    unit = default_unit(specifications) if unit is None else one_of("unit", unit, UNITS)
     matched = None if measures is None else external.match_measures(measures, design)
 
     with resumable(options.checkpoint):

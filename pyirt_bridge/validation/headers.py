@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from pyirt_bridge.core.errors import DataError
+from pyirt_bridge.core.errors import DataError, wrong
 from pyirt_bridge.core.options import as_list, choice, unknown
 from pyirt_bridge.validation.labels import Labels
 from pyirt_bridge.validation.printed import read_cell
@@ -84,7 +84,7 @@ def read_headers(
 ) -> tuple[dict[Hashable, Hashable], dict[Hashable, Target | str]]:
     """The label columns (theirs to ours), and each other column's target or why it has none."""
     if not isinstance(columns, Mapping | None):
-        raise DataError('columns= takes a dict from the paper\'s names to ours: {"Sex": "group"}.')
+        raise wrong("columns", 'takes a dict from the paper\'s names to ours: {"Sex": "group"}.')
     given = {
         choice("published column", name, published): to for name, to in (columns or {}).items()
     }

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from pyirt_bridge.core.arrays import Bools
-from pyirt_bridge.core.errors import DataError
+from pyirt_bridge.core.errors import wrong
 from pyirt_bridge.validation.printed import read_cell
 
 
 class Labels:
     def __init__(self, ours: pd.DataFrame, renamed: Any) -> None:
         if not isinstance(renamed, Mapping | None):
-            raise DataError('labels= takes a dict from the paper\'s labels to ours: {"Male": "M"}.')
+            raise wrong("labels", 'takes a dict from the paper\'s labels to ours: {"Male": "M"}.')
         self._ours = ours
         self._renamed = {_exact(theirs): our for theirs, our in (renamed or {}).items()}
         self._known: dict[Hashable, tuple[Any, list[str], list[object]]] = {}

@@ -9,8 +9,8 @@ from typing import Any
 
 import pandas as pd
 
-from pyirt_bridge.core.errors import DataError, listing
-from pyirt_bridge.core.options import between, choice, public
+from pyirt_bridge.core.errors import DataError, listing, wrong
+from pyirt_bridge.core.options import between, choice, one_of, public
 from pyirt_bridge.core.result import Record, Result, Section
 from pyirt_bridge.core.storage import stored
 from pyirt_bridge.validation.cells import Cell
@@ -114,7 +114,7 @@ def check_table(
     keys, targets = read_headers(ours, theirs, lookup, on, columns)
     needs_ess = is_sampled(ours.columns) and "ess_bulk" not in ours
     if ess is not None and not needs_ess:
-        raise DataError("ess= applies only to an MCMC table that has no ess_bulk; leave it out.")
+        raise wrong("ess", "applies only to an MCMC table that has no ess_bulk; leave it out.")
     matcher = Matcher(
         ours=ours,
         labels=lookup,
@@ -122,7 +122,7 @@ def check_table(
         targets=targets,
         extra=_extra(tolerance, list(targets)),
         ess=None if ess is None else between("ess", ess, 1, math.inf),
-        decimal=choice("decimal", decimal, (".", ",")),
+        decimal=one_of("decimal", decimal, (".", ",")),
     )
     found = list(matcher.match(theirs))
     cells = [one for one in found if isinstance(one, Cell)]
@@ -159,7 +159,7 @@ def _extra(tolerance: Any, headers: list[Hashable]) -> dict[Hashable, float]:
             or not isinstance(value, numbers.Real)
             or not 0 <= float(value) < math.inf
         ):
-            raise DataError(f"tolerance= takes numbers of 0 or more, not {value!r}.")
+            raise wrong("tolerance", f"takes numbers of 0 or more, not {value!r}.")
     return {choice("published column", name, headers): float(x) for name, x in given.items()}
 
 

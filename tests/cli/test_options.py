@@ -187,10 +187,22 @@ def test_messages_name_flags_and_leave_labels_and_other_names_alone(command, tmp
     assert run([Task(option, {"name": "missing"})], label="In a worker") == ["missing="]
 
 
-def test_an_error_carries_the_name_of_its_option():
-    with pytest.raises(pb.DataError, match="tolerance= must") as caught:
-        pb.fit_irt(binary(), group="group", tolerance=2)
-    assert pickle.loads(pickle.dumps(caught.value)).option == "tolerance"
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        {"tolerance": 2},
+        {"model": "2pl"},
+        {"omitted": "x"},
+        {"reference": "Z"},
+        {"step2_correction": "x"},
+        {"anchors": []},
+        {"priors": {"slope": ("normal", 0, -1)}},
+    ],
+)
+def test_an_error_carries_the_name_of_its_option(wrong):
+    with pytest.raises(pb.DataError) as caught:
+        pb.invariance_study(binary(), group="group", **wrong)
+    assert [pickle.loads(pickle.dumps(caught.value)).option] == list(wrong)
 
 
 def test_no_message_that_a_command_can_reach_spells_an_option_itself():

@@ -17,7 +17,7 @@ from pyirt_bridge.irt.model.item_types import ITEM_TYPES, Curves
 from pyirt_bridge.irt.model.parameters import ParameterTable
 from pyirt_bridge.studies.invariance.declaration import assemble
 from tests.support.plain_r import assert_same, plain_r
-from tests.support.simulated import GUESSING_PRIOR, ITEMS, MIXED_TYPES, NAMES, binary, mixed
+from tests.support.simulated import GUESSING_PRIOR, ITEMS, MIXED_TYPES, NAMES, binary, likert, mixed
 
 
 @pytest.fixture(scope="module")
@@ -59,6 +59,14 @@ def test_parameters_keep_the_users_labels_and_codes():
     assert of_items[columns].to_numpy().tolist() == items[columns].to_numpy().tolist()
     assert of_items["category"].dropna().unique().tolist() == sorted(set(data[4]))[1:]
     assert ours.query("kind == 'variance'")["estimate"].tolist() == [1, 1]
+
+
+def test_a_merged_items_intercepts_lead_into_the_codes_that_are_left():
+    data = likert(150)
+    data.loc[data["group"] == "A", "q6"] = data["q6"].clip(lower=2)
+    options = {"standard_errors": False, "tolerance": 1e-2}
+    table = pb.fit_irt(data, group="group", model="graded", **options).parameters()
+    assert table.query("item == 'q6' and group == 'A'")["category"].dropna().tolist() == [3, 4, 5]
 
 
 def test_any_equality_and_any_fixed_value_reach_mirt(configural):
@@ -150,7 +158,7 @@ def test_signatures_are_flat():
     parameters = inspect.signature(pb.invariance_study).parameters
     assert [p.name for p in parameters.values() if p.kind is not p.KEYWORD_ONLY] == ["data"]
     assert (parameters["alpha"].default, parameters["model"].default) == (0.05, "2PL")
-    with pytest.raises(TypeError, match="'group'"):
+    with pytest.raises(TypeError, match=r"invariance_study.*'group'"):
         pb.invariance_study(binary())
     with pytest.raises(TypeError, match="positional"):
         pb.fit_irt(binary(), "2PL")

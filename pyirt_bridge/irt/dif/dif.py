@@ -6,13 +6,12 @@ from typing import Any
 import pandas as pd
 
 from pyirt_bridge.core.errors import DataError, listing, option, warn, wrong
-from pyirt_bridge.core.options import between, choice, flag, positions, public
+from pyirt_bridge.core.options import between, choice, flag, one_of, positions, public
 from pyirt_bridge.irt.dif.item_tests import (
     CORRECTIONS,
     PARAMETERS,
     item_tests,
     plan_test,
-    require_converged,
     testable_names,
 )
 from pyirt_bridge.irt.estimation.solution import Solution
@@ -61,9 +60,9 @@ def dif(
             f"bias. Pass {option('anchors')}, or {option('unlinked', True)} if the groups are "
             "known to be equally able."
         )
-    choice("test", test, ("lr", "wald"))
-    choice("correction", correction, CORRECTIONS)
-    choice("value of parameters=", parameters, PARAMETERS)
+    one_of("test", test, ("lr", "wald"))
+    one_of("correction", correction, CORRECTIONS)
+    choice("value of parameters=", parameters, PARAMETERS, "parameters")
     tested = positions("item", items, labels)
     if items is None:
         estimated = [j for j in range(len(labels)) if j not in fixed]
@@ -86,7 +85,7 @@ def dif(
 
 def _on_a_sound_scale(linked: Solution, tested: list[int], parameters: str) -> Solution:
     """The fit or, if the link contradicts its scale, one with the link's anchors."""
-    require_converged(linked)
+    linked.require_converged()
     for item in tested:
         plan_test(linked, item, parameters)
     link, model, equal = find_link(linked), linked.model, linked.parameters.equal_items

@@ -44,7 +44,7 @@ def item_tests(
     The correction is for `family` tests, if that is more than these.
     """
     table, sample = solution.parameters, solution.model.sample
-    require_converged(solution)
+    solution.require_converged()
     tests = [plan_test(solution, j, parameters) for j in items]
     df = np.array([len(t["names"]) * (len(sample.groups) - 1) for t in tests], dtype=int)
     release = np.array([t["release"] for t in tests], dtype=bool)
@@ -76,11 +76,6 @@ def item_tests(
             "converged": converged,
         }
     )
-
-
-def require_converged(solution: Solution, name: str = "this fit") -> None:
-    if not solution.converged:
-        raise DataError(f"No test can rest on {name}. {solution.problems()[0]}")
 
 
 def testable_names(solution: Solution, item: int, parameters: str) -> list[str]:
@@ -146,7 +141,7 @@ def _from_maxima(solution: Solution, start: ParameterTable, tests: Sequence[dict
     refits = []
     for test in tests:
         call = _changed(fitted, start, test)
-        if found := likelihood.maximum(call.table):
+        if (found := likelihood.maximum(call.table)) is not None:
             call = replace(call, table=found, people=None, at_maximum=True)
         refits.append(test | {"call": call.for_r()})
     by_people = solution.model.mends_gaps

@@ -15,8 +15,6 @@ from pyirt_bridge.irt.model.parameters import MEAN, NO_ITEM, ParameterTable
 from pyirt_bridge.irt.model.sample import Sample, for_mirt
 from pyirt_bridge.irt.model.specification import Model
 
-_FREE_GROUPS = ["free_means", "free_var"]
-
 
 @dataclass(frozen=True)
 class MirtCall:
@@ -24,9 +22,7 @@ class MirtCall:
 
     model: Model
     table: ParameterTable
-    people: (
-        dict[str, Any] | None
-    )  # mirt's arguments with a row a person; None to have a few stand in
+    people: dict[str, Any] | None  # mirt's arguments with a row a person; None for stand-in rows
     items: Ints  # the model's that take part
     at_maximum: bool = False
 
@@ -34,7 +30,8 @@ class MirtCall:
     def of(cls, model: Model, table: ParameterTable | None = None) -> Self:
         """By default from mirt's own start, unless that leaves the direction to chance."""
         sample, numbers = model.sample, model.sample.mirt_numbers
-        table = table or (model.parameters if model.direction.follows_total else model.directed())
+        if table is None:
+            table = model.parameters if model.direction.follows_total else model.directed()
         # Where mirt is told the categories, they count from 0.
         data = for_mirt(sample.scored[sample.used] - sample.lowest * model.lacks_categories)
         people = {"data": data, "group": numbers[sample.membership[sample.used]]}
@@ -64,9 +61,10 @@ class MirtCall:
         if self.model.lacks_categories:
             found["technical"] |= {"customK": counts, "mins": 0 * counts}
         if table.n_groups > 1:
-            free_groups = (table.free == (table.group > 0))[table.kind == MEAN].all()
-            equal = [f"I{j + 1}" for j in table.equal_items] * self._is_plain
-            found = {"invariance": equal + _FREE_GROUPS * bool(free_groups) or ""} | found
+            words = [f"I{j + 1}" for j in table.equal_items if self._is_plain]
+            if set(table.group[table.where(kind=MEAN, free=False)]) == {0}:
+                words += ["free_means", "free_var"]
+            found = {"invariance": words or ""} | found
         itemtype = types[0] if len(set(types)) == 1 else types
         return {"model": self._syntax, "itemtype": itemtype} | found
 
@@ -86,7 +84,7 @@ class MirtCall:
         rows = zip(self.table.kind, np.where(self.table.free, self.table.prior, ""), strict=True)
         return np.array([KINDS[kind].priors[prior] if prior else "none" for kind, prior in rows])
 
-    @property
+    @cached_property
     def _is_plain(self) -> bool:
         """Whether `arguments` say it all: mirt starts, and only whole items are equal, in order."""
         rows = self.table[(self.table.label >= 0) & (self.table.group == 0)]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pyirt_bridge.core.arrays import Floats, Ints
+from pyirt_bridge.core.arrays import Floats
 from pyirt_bridge.irt.estimation.solution import Solution
 from pyirt_bridge.irt.model.item_types import Curves
 from pyirt_bridge.irt.model.sample import distinct_patterns
@@ -22,6 +22,8 @@ class GroupGrid:
         self.rows, self.unknown = solution.parameters[own], solution.parameters.unknown[own]
         self.theta, self._types = solution.model.controls.theta, sample.types
         self.answers = sample.scored[sample.rows(group)] - sample.lowest
+        self.patterns, positions = distinct_patterns(self.answers)
+        self.counts = np.bincount(positions)
         self.places = [np.flatnonzero(self.rows.item == j) for j in range(len(sample.items))]
         mean, variance = solution.distributions[group]
         z = (self.theta - mean) / np.sqrt(variance)
@@ -51,18 +53,6 @@ class GroupGrid:
             np.array([rise(j, step) for step in _STEP * np.eye(len(place))]) / (2 * _STEP)
             for j, place in enumerate(self.places)
         ]
-
-    @cached_property
-    def _distinct(self) -> tuple[Floats, Ints]:
-        return distinct_patterns(self.answers)
-
-    @property
-    def patterns(self) -> Floats:
-        return self._distinct[0]
-
-    @cached_property
-    def counts(self) -> Ints:
-        return np.bincount(self._distinct[1])
 
     @cached_property
     def chosen(self) -> list[Floats]:

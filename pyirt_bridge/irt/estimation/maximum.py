@@ -73,9 +73,8 @@ class _Group:
     def rough_values(self) -> Floats:
         asked = self.counts @ np.broadcast_to(self.seen, self.correct.shape)
         share = (self.counts @ self.correct + 0.5) / (asked + 1)
-        return np.hstack([np.ones_like(share), 1.2 * np.log(share / (1 - share)), 0, 0])[
-            self._order
-        ]
+        intercepts = 1.2 * np.log(share / (1 - share))
+        return np.hstack([np.ones_like(share), intercepts, 0, 0])[self._order]
 
 
 class Likelihood:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from pyirt_bridge.core.arrays import Bools, Floats, Ints
-from pyirt_bridge.core.errors import listing, option
+from pyirt_bridge.core.errors import DataError, listing, option
 from pyirt_bridge.core.storage import stored, without_caches
 from pyirt_bridge.engines.tasks import Task, r_task
 from pyirt_bridge.irt.estimation import maximum
@@ -112,6 +112,10 @@ class Solution:
                 f"its mean and variance. Widen {option('theta_range')} and raise {option('nodes')}."
             )
         return found
+
+    def require_converged(self, name: str = "this fit") -> None:
+        if not self.converged:
+            raise DataError(f"No test can rest on {name}. {self.problems()[0]}")
 
     def suspect_keys(self) -> list[str]:
         falling = np.flatnonzero((self.parameters.values(SLOPE) < 0).any(axis=0))

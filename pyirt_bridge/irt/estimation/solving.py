@@ -59,8 +59,8 @@ def _estimate_once(model: Model, standard_errors: bool, cycles: int) -> Solution
     table, start = model.parameters, None
     if model.controls.fast and maximum.covers(model):
         start = maximum.Likelihood(model, model.directed()).maximum(table)
-    call = MirtCall.of(model, start).for_r() | {"cycles": cycles, "at_maximum": bool(start)}
-    answer = call_r("fit_mirt", call=call, se=standard_errors)
+    call = dataclasses.replace(MirtCall.of(model, start), at_maximum=start is not None)
+    answer = call_r("fit_mirt", call=call.for_r() | {"cycles": cycles}, se=standard_errors)
     statistics = {name: float(value[0]) for name, value in answer["statistics"].items()}
     require_parameter_count(statistics["n_parameters"], table.n_parameters)
     found = answer["parameters"].iloc[rows_in(answer["parameters"], model.sample, table)]
@@ -73,5 +73,5 @@ def _estimate_once(model: Model, standard_errors: bool, cycles: int) -> Solution
         columns=np.nan_to_num(found["column"], nan=1).astype(int) - 1,
         vcov=answer["vcov"] if trusted else np.full(answer["vcov"].shape, np.nan),
         statistics=statistics,
-        started_at_maximum=bool(start),
+        started_at_maximum=call.at_maximum,
     )

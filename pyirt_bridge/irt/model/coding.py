@@ -16,6 +16,8 @@ from pyirt_bridge.irt.model.item_types import ITEM_TYPES, ItemModel, item_types
 from pyirt_bridge.irt.model.known_items import Bank
 from pyirt_bridge.irt.model.sample import EVERYONE, Sample
 
+_OMITTED = ("ignore", "wrong")
+
 
 @option_group
 class CodingOptions:
@@ -24,7 +26,7 @@ class CodingOptions:
     items: Any = None
     group: Hashable | None = None
     reference: Hashable | None = None
-    omitted: str = flagged("ignore", "How omitted answers count.", "ignore|wrong")
+    omitted: str = flagged("ignore", "How omitted answers count.", "|".join(_OMITTED))
     missing: Any = None
     not_presented: Any = None
 
@@ -55,7 +57,9 @@ def make_sample(
                 f"Column {listing([group])} holds fewer than two groups ({listing(groups)}); name "
                 f"another column, or leave out {option('group')}."
             )
-    first = 0 if reference is None else groups.index(choice("group", reference, groups))
+    first = (
+        0 if reference is None else groups.index(choice("group", reference, groups, "reference"))
+    )
     sample = Sample(
         responses=responses,
         item_types=types,
@@ -63,7 +67,7 @@ def make_sample(
         groups=groups,
         reference=first,
         membership=membership,
-        omitted=choice(f"value of {option('omitted')}", options.omitted, ("ignore", "wrong")),
+        omitted=choice(f"value of {option('omitted')}", options.omitted, _OMITTED, "omitted"),
         missing=as_list(options.missing),
         not_presented=as_list(options.not_presented),
         categories=known,

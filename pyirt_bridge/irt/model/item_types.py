@@ -8,7 +8,7 @@ import numpy as np
 
 from pyirt_bridge.core.arrays import Floats, Words, logistic
 from pyirt_bridge.core.errors import listing, wrong
-from pyirt_bridge.core.options import choice
+from pyirt_bridge.core.options import choice, one_of
 
 type ItemModel = str | Mapping[Hashable, str]
 
@@ -100,12 +100,12 @@ ITEM_TYPES = {
 def item_types(model: ItemModel, items: Sequence[Hashable]) -> tuple[str, ...]:
     """One type for all items, or a mapping with a type for each."""
     if not isinstance(model, Mapping):
-        return (choice("model", model, ITEM_TYPES),) * len(items)
+        return (one_of("model", model, ITEM_TYPES),) * len(items)
     for item in model:
         choice("item", item, items)
     if untyped := [item for item in items if item not in model]:
         raise wrong("model", f"gives no type for {listing(untyped)}; give one for every item.")
-    return tuple(choice("model", model[item], ITEM_TYPES) for item in items)
+    return tuple(one_of("model", model[item], ITEM_TYPES) for item in items)
 
 
 class Curves:

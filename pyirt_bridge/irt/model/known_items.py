@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 import pandas as pd
 
-from pyirt_bridge.core.errors import DataError, listing, option
+from pyirt_bridge.core.errors import DataError, listing, option, wrong
 from pyirt_bridge.data.responses import Responses
 from pyirt_bridge.irt.model.categories import as_text, from_text
 from pyirt_bridge.irt.model.item_types import ITEM_TYPES
@@ -15,20 +15,18 @@ from pyirt_bridge.irt.model.sample import Categories, Sample
 def parameters_by_item(table: pd.DataFrame, source: str) -> dict[Hashable, dict[str, float]]:
     """Each item's values by parameter name. Rows may repeat, as long as they agree."""
     if not (isinstance(table, pd.DataFrame) and {"item", "parameter", "estimate"} <= set(table)):
-        raise DataError(
-            f"{source} takes a table like fit.items(), with the columns item, parameter, estimate."
+        raise wrong(
+            source, "takes a table like fit.items(), with the columns item, parameter, estimate."
         )
     if table["parameter"].isin(["discrimination", "difficulty"]).any():
-        raise DataError(f"{source} takes slopes and intercepts: use fit.items() in its usual form.")
+        raise wrong(source, "takes slopes and intercepts: use fit.items() in its usual form.")
     found: dict[Hashable, dict[str, float]] = {}
     for item, name, value in table[["item", "parameter", "estimate"]].itertuples(index=False):
         if not isinstance(value, int | float) or not np.isfinite(value):
-            raise DataError(f"In {source}, the {name} of item {listing([item])} is not a number.")
+            raise wrong(source, f"has no number for the {name} of item {listing([item])}.")
         if found.setdefault(item, {}).setdefault(name, float(value)) != value:
-            raise DataError(
-                f"In {source}, item {listing([item])} has more than one {name}. Select the rows "
-                "of one group, or leave that item out."
-            )
+            twice = f"has more than one {name} for item {listing([item])}."
+            raise wrong(source, f"{twice} Select the rows of one group, or leave that item out.")
     return found
 
 
@@ -36,7 +34,7 @@ class Bank:
     """The `fixed=` option. It applies to the items that the table and the data share."""
 
     def __init__(self, table: pd.DataFrame) -> None:
-        self._values = parameters_by_item(table, f"{option('fixed')}")
+        self._values = parameters_by_item(table, "fixed")
         self._types, self._categories = (
             dict(table[["item", name]].dropna().to_numpy().tolist()) if name in table else {}
             for name in ("item_type", "categories")

@@ -144,17 +144,15 @@ class ParameterTable:
 
     def restricts(self, other: Self, own_group: Mapping[int, int]) -> bool:
         """Whether every item parameter that `other` fixes or equates is so here too."""
-        mine = dict(zip(self._keys(self.group), self._states(), strict=True))
-        keys = other._keys([own_group[g] for g in other.group])
-        here: dict[Any, Any] = {}
-        return all(
-            mine.get(key) == (here.setdefault(state, mine.get(key)) if state[0] else state)
-            for key, state in zip(keys, other._states(), strict=True)
-            if key[1] != NO_ITEM
-        )
+        mine = dict(_states(self, self.group))
+        theirs = _states(other, [own_group[g] for g in other.group])
+        pairs = {(state, mine.get(key)) for key, state in theirs if key[1] != NO_ITEM}
+        # Each of its estimates is one thing here, and each of its fixed values the same.
+        one_each = len(pairs) == len(dict(pairs))
+        return one_each and all(free or (free, x) == own for (free, x), own in pairs)
 
-    def _keys(self, groups: Any) -> Iterable[tuple[Any, ...]]:
-        return zip(groups, self.item, self.name, strict=True)
 
-    def _states(self) -> Iterable[tuple[bool, float]]:
-        return zip(self.free, np.where(self.free, self.unknown, self.value), strict=True)
+def _states(table: ParameterTable, groups: Any) -> Iterable[tuple[Any, Any]]:
+    """Each parameter, and whether it is free with which estimate it is, or else its value."""
+    states = zip(table.free, np.where(table.free, table.unknown, table.value), strict=True)
+    return zip(zip(groups, table.item, table.name, strict=True), states, strict=True)

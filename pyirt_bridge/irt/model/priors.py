@@ -19,10 +19,10 @@ def check_priors(priors: Priors | None, sample: Sample) -> dict[str, Prior]:
         raise wrong("priors", 'takes a dict, as in {"slope": ("lognormal", 0, 0.5)}.')
     table, checked = ParameterTable.of(sample, {}), {}
     for name, prior in (priors or {}).items():
-        if choice(f"parameter in {option('priors')}", name, KINDS) not in table.kind[table.free]:
-            raise DataError(
-                f"No item here estimates a {name}, so remove it from {option('priors')}."
-            )
+        choice(f"parameter in {option('priors')}", name, KINDS, "priors")
+        if name not in table.kind[table.free]:
+            message = f"No item here estimates a {name}, so remove it from {option('priors')}."
+            raise DataError(message, option="priors")
         if len(as_list(prior)) != 3:
             raise DataError(f'The {name} prior takes three parts, as in ("normal", 0, 2).')
         descending = [t.name for t in sample.types if t.ordinal and not t.sums_steps]
@@ -31,7 +31,7 @@ def check_priors(priors: Priors | None, sample: Sample) -> dict[str, Prior]:
                 f"mirt starts all of a {descending[0]} item's intercepts at the prior's mean, "
                 f"where they are not ordered. Remove the intercept from {option('priors')}."
             )
-        family = choice(f"prior for a {name}", prior[0], KINDS[name].priors)
+        family = choice(f"prior for a {name}", prior[0], KINDS[name].priors, "priors")
         # mirt starts at a beta prior's mode, which needs both shapes above 1.
         lowest = (1, 1) if family == "beta" else (-np.inf, 0)
         first, second = (

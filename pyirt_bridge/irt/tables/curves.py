@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyirt_bridge.core.errors import DataError
+from pyirt_bridge.core.errors import wrong
 from pyirt_bridge.core.options import as_list, between, choice
 from pyirt_bridge.engines.tasks import run
 from pyirt_bridge.irt.estimation.solution import Solution
@@ -15,13 +15,13 @@ from pyirt_bridge.irt.model.sample import labelled
 
 def curve_table(solution: Solution, of: str, theta: Any) -> pd.DataFrame:
     """Curves of each form of the "test", of each "item", or of each item's every "category"."""
-    choice("value of of=", of, ("test", "item", "category"))
+    choice("value of of=", of, ("test", "item", "category"), "of")
     sample = solution.model.sample
     if theta is None:
         theta = np.linspace(*solution.model.controls.theta_range, 121).round(10)
     theta = np.array([between("theta", x, -100, 100) for x in as_list(theta)])
     if not len(theta):
-        raise DataError("theta= is empty; give at least one value.")
+        raise wrong("theta", "is empty; give at least one value.")
     task = solution.task("item_curves", theta=theta[:, None], lowest=sample.lowest)
     [found] = run([task], label="Curves")
     groups = [found[sample.mirt_numbers[g] - 1] for g in range(len(sample.groups))]

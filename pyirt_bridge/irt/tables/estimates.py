@@ -43,14 +43,16 @@ def _errors(solution: Solution) -> Floats:
 
 def parameter_table(solution: Solution) -> pd.DataFrame:
     sample, table = solution.model.sample, solution.parameters
-    categories = pd.Series(table.category + sample.lowest[table.item], dtype="Int64")
+    steps = zip(table.item, table.category, strict=True)
     priors = zip(np.where(table.free, table.prior, ""), *table.prior_values.T, strict=True)
     return pd.DataFrame(
         {
             "group": labelled(sample.groups, table.group),
             "item": pd.Series([*sample.items, None], dtype=object).to_numpy()[table.item],
             "factor": [f"F{factor + 1}" if factor >= 0 else None for factor in table.factor],
-            "category": categories.where(table.category > 0),
+            "category": pd.array(
+                [sample.categories_of(j)[k][0] if k else None for j, k in steps], "Int64"
+            ),
             "kind": table.kind,
             "mirt_name": table.name,
             "estimate": table.value,

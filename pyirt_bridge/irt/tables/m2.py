@@ -5,7 +5,7 @@ import pandas as pd
 
 from pyirt_bridge.core.errors import listing
 from pyirt_bridge.core.memory import require_memory
-from pyirt_bridge.core.options import between, choice
+from pyirt_bridge.core.options import between, one_of
 from pyirt_bridge.engines.tasks import run
 from pyirt_bridge.irt.estimation.grid import GroupGrid
 from pyirt_bridge.irt.estimation.solution import Solution
@@ -72,7 +72,7 @@ def choose_statistic(model: Model, statistic: str | None = None) -> tuple[str, s
     if statistic is None:
         # mirt's default collapses categories, which leaves a short ordinal test no df.
         statistic = "M2*" if moments["M2*"] > model.parameters.n_parameters else "C2"
-    if moments[choice("statistic", statistic, moments)] <= model.parameters.n_parameters:
+    if moments[one_of("statistic", statistic, moments)] <= model.parameters.n_parameters:
         rare = f"Too few pairs of items were answered by {FEWEST_ANSWERS} people. Use item_fit()."
         return "", rare if pairs < n_groups * n_items * (n_items - 1) // 2 else _TOO_FEW
     if model.as_published and (reason := _pair_never_seen(sample)):

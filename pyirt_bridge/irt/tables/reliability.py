@@ -23,14 +23,8 @@ _WEIGHTS = np.exp(-(_Z**2) / 2) / np.exp(-(_Z**2) / 2).sum()
 
 def reliability_table(solution: Solution, scores: Scores, level: float) -> pd.DataFrame:
     forms = find_forms(solution.model)
-    tasks = [
-        r_task(
-            "empirical_reliability",
-            theta=scores.estimate[form.rows],
-            se=scores.std_error[form.rows],
-        )
-        for form in forms
-    ]
+    task = functools.partial(r_task, "empirical_reliability")
+    tasks = [task(theta=scores.estimate[f.rows], se=scores.std_error[f.rows]) for f in forms]
     empirical = np.concatenate(run(tasks, label="Reliability"))
     estimates, errors = np.array([model_reliability(solution, f) for f in forms]).swapaxes(0, 1)
     estimate = np.column_stack([estimates, empirical]).ravel()

@@ -1,5 +1,6 @@
 """Where a model misfits: items and people."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,12 +17,8 @@ from pyirt_bridge.irt.tables.scores import Scores, by_person
 
 def for_each_group(solution: Solution, name: str, scores: Scores, **arguments: Any) -> list[Any]:
     sample = solution.model.sample
-    tasks = [
-        solution.task(
-            name, group=sample.mirt_numbers[g], theta=scores.estimate[sample.rows(g)], **arguments
-        )
-        for g in range(len(sample.groups))
-    ]
+    task, theta = partial(solution.task, name, **arguments), scores.estimate
+    tasks = [task(group=n, theta=theta[sample.rows(g)]) for g, n in enumerate(sample.mirt_numbers)]
     return run(tasks, label="Residuals")
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pyirt_bridge.core.arrays import Bools, Floats
-from pyirt_bridge.core.options import choice, whole_number
+from pyirt_bridge.core.options import one_of, whole_number
 from pyirt_bridge.engines.r_session import call_r
 from pyirt_bridge.engines.tasks import Task, r_task, run
 from pyirt_bridge.irt.estimation.score_maximum import score_maxima
@@ -40,8 +40,7 @@ class Scores:
 def estimate_scores(
     solution: Solution, method: str = "EAP", sample: Sample | None = None
 ) -> Scores:
-    size = _BLOCK_SIZES[choice("method", method, METHODS)]
-    fitted = solution.model.sample
+    size, fitted = _BLOCK_SIZES[one_of("method", method, METHODS)], solution.model.sample
     sample = sample or fitted
     steps = sample.scored - fitted.lowest
     members = [np.flatnonzero(sample.rows(g)) for g in range(len(sample.groups))]

@@ -8,7 +8,7 @@ import pandas as pd
 
 from pyirt_bridge.core.arrays import Ints
 from pyirt_bridge.core.errors import DataError, listing, option, wrong
-from pyirt_bridge.core.options import choice, positions
+from pyirt_bridge.core.options import one_of, positions
 from pyirt_bridge.data import sequences
 from pyirt_bridge.data.labels import code_labels
 from pyirt_bridge.data.names import sorted_as_text
@@ -88,7 +88,7 @@ def _one_order(
     order: Any, items: tuple[Hashable, ...], in_data: list[int], rows: list[int]
 ) -> list[int]:
     if order is None or isinstance(order, str):
-        return rows if choice("order", order or "data", ("data", "weights")) != "data" else in_data
+        return rows if one_of("order", order or "data", ("data", "weights")) != "data" else in_data
     given = positions("item", order, items)
     if absent := [item for j, item in enumerate(items) if j not in given]:
         raise wrong("order", f"leaves out {listing(absent)}; list every item as it was given.")

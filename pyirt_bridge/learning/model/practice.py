@@ -15,7 +15,7 @@ type Curve = Callable[[Floats], Any]
 def practice_curve(practice: str | Curve, exponent: float | None) -> Curve:
     """The function of practice so far that `practice=` and `exponent=` name."""
     if not callable(practice):
-        choice("practice curve", practice, ("linear", "log", "power"))
+        choice("practice curve", practice, ("linear", "log", "power"), "practice")
     if (practice == "power") != (exponent is not None):
         both = f"{option('practice', 'power')} and {option('exponent')}"
         raise DataError(f"{both} go together: give both or neither.")

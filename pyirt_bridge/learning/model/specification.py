@@ -9,7 +9,15 @@ import numpy as np
 
 from pyirt_bridge.core.arrays import Floats, Ints
 from pyirt_bridge.core.errors import DataError, listing, option, wrong
-from pyirt_bridge.core.options import between, choice, flag, flagged, option_group, positions
+from pyirt_bridge.core.options import (
+    between,
+    choice,
+    flag,
+    flagged,
+    one_of,
+    option_group,
+    positions,
+)
 from pyirt_bridge.core.storage import stored, without_caches
 from pyirt_bridge.learning.model import identification
 from pyirt_bridge.learning.model.design import Design
@@ -47,7 +55,7 @@ class ModelOptions:
         """None to estimate it."""
         if self.ability_sd is None:
             return 1.0 if flag("as_published", self.as_published) else None
-        if isinstance(self.ability_sd, str) and choice("ability_sd", self.ability_sd, ["free"]):
+        if isinstance(self.ability_sd, str) and one_of("ability_sd", self.ability_sd, ["free"]):
             return None
         return between("ability_sd", self.ability_sd, 0, np.inf)
 
@@ -55,8 +63,8 @@ class ModelOptions:
     def changed_priors(self) -> dict[str, float]:
         if not isinstance(self.priors, Mapping | None):
             raise wrong("priors", f"must be a dict such as {PRIORS}.")
-        given = (self.priors or {}).items()
-        return {choice("prior", name, PRIORS): between(name, x, 0, np.inf) for name, x in given}
+        given = {choice("prior", k, PRIORS, "priors"): x for k, x in (self.priors or {}).items()}
+        return {name: between(f"priors[{name!r}]", x, 0, np.inf) for name, x in given.items()}
 
 
 @stored

@@ -39,7 +39,7 @@ def _with_interactions(weights: pd.DataFrame, interactions: Any) -> pd.DataFrame
         if len(parts) < 2:
             raise DataError(
                 f"An interaction needs two or more components, not {term!r}. Write "
-                f"{option('interactions')} as pairs, such as ('A', 'B')."
+                f"{option('interactions', [('A', 'B')])}."
             )
         name = ":".join(str(components[m]) for m in parts)
         if name in weights.columns:

@@ -3,8 +3,8 @@
 from collections.abc import Hashable
 from typing import Any
 
-from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import choice, positions, require
+from pyirt_bridge.core.errors import wrong
+from pyirt_bridge.core.options import one_of, positions, require
 from pyirt_bridge.irt.estimation.solution import Solution
 from pyirt_bridge.irt.fit import IrtFit, solution_of
 from pyirt_bridge.learning.fit import LearningFit
@@ -21,7 +21,7 @@ def solutions(result: IrtFit | InvarianceStudy, cohort: Any = None) -> dict[str,
     require(result, IrtFit, InvarianceStudy)
     if isinstance(result, IrtFit):
         if cohort is not None:
-            raise DataError("cohort= applies only to a study; leave it out.")
+            raise wrong("cohort", "applies only to a study; leave it out.")
         return {titled("", solution_of(result).converged): solution_of(result)}
     finished = [label for label, kept in cohort_fits(result).items() if kept.final]
     chosen = [finished[k] for k in positions("finished cohort", cohort, finished)] or finished
@@ -47,7 +47,7 @@ def titled(name: object, converged: bool, width: int = 24) -> str:
 def learning_fit(result: LearningFit | LearningStudy, model: str | None) -> LearningFit:
     require(result, LearningFit, LearningStudy)
     if isinstance(result, LearningStudy):
-        return result.fits[choice("model", model or ranked(result)[0].model, result.fits)]
+        return result.fits[one_of("model", model or ranked(result)[0].model, result.fits)]
     if model is not None:
-        raise DataError("model= picks one of a study's fits; leave it out for a single fit.")
+        raise wrong("model", "picks one of a study's fits; leave it out for a single fit.")
     return result

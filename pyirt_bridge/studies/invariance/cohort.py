@@ -10,7 +10,7 @@ import pandas as pd
 from pyirt_bridge.core.errors import DataError, listing
 from pyirt_bridge.engines.tasks import concurrently
 from pyirt_bridge.irt.comparison import compare_irt
-from pyirt_bridge.irt.dif.item_tests import plan_test, require_converged
+from pyirt_bridge.irt.dif.item_tests import plan_test
 from pyirt_bridge.irt.estimation.solution import Solution
 from pyirt_bridge.irt.estimation.solving import solve
 from pyirt_bridge.irt.linking.link import Link, find_link
@@ -108,9 +108,8 @@ class Cohort:
             self.anchors = [items.index(item) for item in self.rules.anchors if item in items]
         else:
             self.anchors = self._search_anchors(constrained)[:wanted]
-            self.published_anchors = procedure.passing(constrained, self.steps[1], self.rules)[
-                :wanted
-            ]
+            passed = procedure.passing(constrained, self.steps[1], self.rules)
+            self.published_anchors = passed[:wanted]
             self._check_anchors()
         procedure.require_anchors(self.anchors, self.rules, self.link.doubt() if self.link else "")
 
@@ -120,7 +119,7 @@ class Cohort:
         models = {"constrained": constrained, "configural": self.model}
         fits = concurrently(partial(solve, m, standard_errors=False) for m in models.values())
         self.fits = dict(zip(models, fits, strict=True))
-        require_converged(self.fits["constrained"], "the constrained model")
+        self.fits["constrained"].require_converged("the constrained model")
         if not len((steep := self.fits["configural"].runaway).item):
             return
         # Of two parts of one task, the other is sound once the first has gone.

@@ -10,15 +10,15 @@ from pyirt_bridge.core.arrays import Floats
 from pyirt_bridge.core.errors import DataError, option, wrong
 from pyirt_bridge.core.options import (
     between,
-    choice,
     flag,
     flagged,
+    one_of,
     option_group,
     positions,
     whole_number,
 )
 from pyirt_bridge.core.storage import stored
-from pyirt_bridge.irt.dif.item_tests import CORRECTIONS, item_tests, require_converged
+from pyirt_bridge.irt.dif.item_tests import CORRECTIONS, item_tests
 from pyirt_bridge.irt.estimation.solution import Solution
 from pyirt_bridge.irt.estimation.solving import solve
 from pyirt_bridge.irt.linking.link import DEFAULT_ANCHORS, widely_answered
@@ -62,8 +62,10 @@ class RuleOptions:
             anchors=_named_items(self.anchors, items),
             not_anchors=_named_items(self.not_anchors, items),
             alpha=between("alpha", self.alpha),
-            step1_correction=choice("correction", self.step1_correction or "none", CORRECTIONS),
-            step2_correction=choice("correction", self.step2_correction, CORRECTIONS),
+            step1_correction=one_of(
+                "step1_correction", self.step1_correction or "none", CORRECTIONS
+            ),
+            step2_correction=one_of("step2_correction", self.step2_correction, CORRECTIONS),
             always_test_items=flag("always_test_items", self.always_test_items),
             max_p=None if max_p is None else between("max_p", max_p),
         )
@@ -135,7 +137,7 @@ def step_two(
     The link has looked at every item, so with its anchors the correction is for them all.
     """
     baseline = solve(model.with_equal(anchors), standard_errors=False)
-    require_converged(baseline, "the model with only the anchors equal")
+    baseline.require_converged("the model with only the anchors equal")
     everything = range(len(model.sample.items))
     others = [j for j in everything if j not in anchors]
     tests = item_tests(

@@ -86,9 +86,8 @@ def _cohort(study: InvarianceStudy, label: Hashable, counts: Sequence[int], fast
             if rules.anchors
             else dif.query("step == 1").reset_index(drop=True)
         )
-        ranked = list(
-            dict.fromkeys(chosen + procedure.anchor_candidates(constrained, first, rules))
-        )
+        candidates = procedure.anchor_candidates(constrained, first, rules)
+        ranked = list(dict.fromkeys(chosen + candidates))
     variants = {f"without {items[j]}": [k for k in chosen if k != j] for j in chosen}
     variants |= {f"{len(ranked[:count])} anchor(s)": ranked[:count] for count in counts}
     variants = {
@@ -114,9 +113,8 @@ def _cohort(study: InvarianceStudy, label: Hashable, counts: Sequence[int], fast
         )
         flags.append(rows)
         rows["changed"] = rows["flagged"] != flags[0]["flagged"]
-        impact = group_table(final).query("not reference")[
-            ["group", "mean", "variance", "converged"]
-        ]
+        groups = group_table(final).query("not reference")
+        impact = groups[["group", "mean", "variance", "converged"]]
         impacts.append(impact)
         impact[["mean_shift", "variance_shift"]] = (
             impact[["mean", "variance"]] - impacts[0][["mean", "variance"]]

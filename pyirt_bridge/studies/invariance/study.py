@@ -10,7 +10,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from pyirt_bridge.core.errors import DataError, listing, option, warn, wrong
-from pyirt_bridge.core.options import choice, flagged, option_group, takes
+from pyirt_bridge.core.options import choice, flagged, one_of, option_group, takes
 from pyirt_bridge.core.result import Record, Section, Study
 from pyirt_bridge.core.storage import migration, stored
 from pyirt_bridge.data.labels import code_labels
@@ -66,7 +66,7 @@ class InvarianceStudy(Study):
         if cohort is None and len(self._cohorts) > 1:
             raise DataError(f"Name a cohort with cohort=, from {listing(self._cohorts)}.")
         label = next(iter(self._cohorts)) if cohort is None else cohort
-        found = self._cohorts[choice("cohort", label, self._cohorts)]
+        found = self._cohorts[one_of("cohort", label, self._cohorts)]
         fits = found.fits | ({"final": found.fits[found.final]} if found.final else {})
         if group is None:
             solution = fits[choice("model of this cohort", model, fits)]

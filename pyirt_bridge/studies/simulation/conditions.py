@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from pyirt_bridge.core.errors import DataError, listing
+from pyirt_bridge.core.errors import DataError, listing, wrong
 from pyirt_bridge.core.options import as_list
 
 type Condition = dict[str, Any]
@@ -53,5 +53,5 @@ def distinct[T](name: str, values: Any, check: Callable[[str, Any], T]) -> list[
     """An option that takes one value or several, each of which makes a condition."""
     checked = [check(name, value) for value in as_list(values)]
     if not checked or len(set(checked)) < len(checked):
-        raise DataError(f"{name}= takes one value or a list of different ones, not {values!r}.")
+        raise wrong(name, f"takes one value or a list of different ones, not {values!r}.")
     return checked

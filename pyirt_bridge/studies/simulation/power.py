@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyirt_bridge.core.errors import DataError
+from pyirt_bridge.core.errors import DataError, wrong
 from pyirt_bridge.core.options import as_list, between, option_group, positions, takes, whole_number
 from pyirt_bridge.core.result import Record, Section, Study
 from pyirt_bridge.core.storage import stored
@@ -78,7 +78,7 @@ def dif_power(options: _Options) -> DifPower:
     names = list(types)
     chosen = [names[j] for j in positions("item", as_list(biased), names)]
     if not chosen:
-        raise DataError("biased= names no item. For false flags alone, name one and set bias=0.")
+        raise wrong("biased", "names no item. For false flags alone, name one and set bias=0.")
     multiples = {
         item: _finite("biased", biased[item]) if isinstance(biased, Mapping) else 1.0
         for item in chosen
@@ -90,7 +90,7 @@ def dif_power(options: _Options) -> DifPower:
         "group_difference": distinct("group_difference", options.group_difference, _finite),
     }
     if grid["slope_ratio"] != [1] and any(ITEM_TYPES[types[item]].unit_slope for item in chosen):
-        raise DataError("slope_ratio= does not apply to Rasch items, whose slope is always 1.")
+        raise wrong("slope_ratio", "does not apply to Rasch items, whose slope is always 1.")
     share = between("focal_share", options.focal_share)
     variance = _positive("focal_variance", options.focal_variance)
     if min(_sizes(min(grid["n"]), share).values()) < 1:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyirt_bridge.core.errors import DataError
+from pyirt_bridge.core.errors import DataError, wrong
 from pyirt_bridge.core.options import between, choice, flag, public, whole_number
 from pyirt_bridge.core.result import Record, Section, Study
 from pyirt_bridge.core.storage import stored
@@ -90,7 +90,7 @@ def recovery(
             truth, weights, given | published | {"ability_sd": ability_sd}, options
         )
     elif learning:
-        raise DataError(f"{min(learning)}= applies only to a learning model, which needs weights=.")
+        raise wrong(min(learning), "applies only to a learning model, which needs weights=.")
     else:
         plan = _irt_plan(truth, ability_sd, options | published)
     simulate, analyse, settings = plan
@@ -119,7 +119,7 @@ def recovery(
 
 def _checked_options(options: Any, fit: Callable[..., Any]) -> dict[str, Any]:
     if not isinstance(options, Mapping | None):
-        raise DataError(f"fit_options= must be a dict of {fit.__name__}'s options.")
+        raise wrong("fit_options", f"must be a dict of {fit.__name__}'s options.")
     allowed = [name for name in inspect.signature(fit).parameters if name not in _SET_BY_THE_STUDY]
     return {choice("fit option", name, allowed): value for name, value in (options or {}).items()}
 
