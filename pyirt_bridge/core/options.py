@@ -93,7 +93,7 @@ def public[**P, R](function: Callable[P, R]) -> Callable[P, R]:
 @dataclass_transform(frozen_default=True, kw_only_default=True, field_specifiers=(field,))
 def option_group[T](cls: type[T]) -> type[T]:
     """Options with their defaults, and methods that check them. Groups combine by inheritance."""
-    return dataclasses.dataclass(frozen=True, kw_only=True)(cls)
+    return dataclasses.dataclass(frozen=True, kw_only=True, eq=False, repr=False)(cls)
 
 
 def flagged[T](default: T, help: str, metavar: str | None = None, **limits: int) -> T:
