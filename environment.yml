@@ -16,3 +16,5 @@ dependencies:
   - r-cdm
   # The verbal-aggression data, which `pyirt-bridge validate` reads.
   - r-lme4
+  # The five-scale questionnaire.
+  - r-psych

@@ -98,7 +98,8 @@ def dependence() -> Iterator[Row]:
 def search(data: pd.DataFrame, published: bool) -> dict[str, Any]:
     """The study's steps and final model, without the tables that these rates do not need."""
     options = StudyOptions(data, group="group", fast=True, as_published=published)
-    model = options.specify(make_sample(options), options.controls())
+    sample = make_sample(options)
+    model = options.specify(sample, options, options.structure(sample))
     cohort = Cohort("", model, options.rules(model.sample.items), may_fail=True)
     for step in (cohort.choose_anchors, cohort.test_other_items):
         cohort.attempt(step)

@@ -15,6 +15,7 @@ from pyirt_bridge.data.files import read_responses
 from pyirt_bridge.data.number_tables import read_measures, read_weights
 from pyirt_bridge.engines.tasks import quiet, workers
 from pyirt_bridge.irt.dif.dif import dif
+from pyirt_bridge.irt.dimensionality import Dimensionality, dimensionality
 from pyirt_bridge.irt.fit import IrtFit
 from pyirt_bridge.irt.fitting import fit_irt
 from pyirt_bridge.irt.simulation import simulate_irt
@@ -23,6 +24,7 @@ from pyirt_bridge.learning.fitting import fit_learning
 from pyirt_bridge.learning.simulation import simulate_learning
 from pyirt_bridge.learning.tables.explained import explain_difficulty
 from pyirt_bridge.output.plots.comparison import plot_comparison
+from pyirt_bridge.output.plots.dimensionality import plot_dimensionality
 from pyirt_bridge.output.plots.invariance import plot_flags, plot_impact, plot_item_parameters
 from pyirt_bridge.output.plots.irt import (
     plot_expected_score,
@@ -41,8 +43,9 @@ from pyirt_bridge.output.plots.simulation import plot_power, plot_recovery
 from pyirt_bridge.output.reports.report import report
 from pyirt_bridge.output.scripts.export import export_r
 from pyirt_bridge.studies.compare import compare
+from pyirt_bridge.studies.invariance.result import InvarianceStudy
 from pyirt_bridge.studies.invariance.sensitivity import AnchorSensitivity, anchor_sensitivity
-from pyirt_bridge.studies.invariance.study import InvarianceStudy, invariance_study
+from pyirt_bridge.studies.invariance.study import invariance_study
 from pyirt_bridge.studies.learning import LearningStudy, learning_study
 from pyirt_bridge.studies.simulation.matrices_stand_in import simulate_matrices
 from pyirt_bridge.studies.simulation.power import DifPower, dif_power
@@ -54,6 +57,7 @@ __all__ = [
     "AnchorSensitivity",
     "DataError",
     "DifPower",
+    "Dimensionality",
     "InvarianceStudy",
     "IrtFit",
     "LearningFit",
@@ -71,6 +75,7 @@ __all__ = [
     "compare",
     "dif",
     "dif_power",
+    "dimensionality",
     "explain_difficulty",
     "export_r",
     "fit_irt",
@@ -81,6 +86,7 @@ __all__ = [
     "load_dataset",
     "plot_comparison",
     "plot_difficulty",
+    "plot_dimensionality",
     "plot_expected_score",
     "plot_flags",
     "plot_impact",

@@ -2,10 +2,7 @@
 
 m2_statistics <- function(mirt, type, level) {
   mod <- unserialize(mirt)
-  result <- mirt::M2(
-    mod, type = type, calcNull = FALSE, CI = level,
-    quadpts = mod@Options$quadpts, theta_lim = mod@Options$theta_lim
-  )
+  result <- integrating(mirt::M2, mod, type = type, calcNull = FALSE, CI = level)
   limits <- grep("^RMSEA_", names(result))
   data.frame(
     m2 = result$M2, df = result$df, p_value = pchisq(result$M2, result$df, lower.tail = FALSE),
@@ -20,10 +17,7 @@ item_fit <- function(mirt, group, theta, by_answers) {
   complete <- mod@Data$data[complete.cases(mod@Data$data), , drop = FALSE]
   covered <- all(apply(complete, 2, function(x) length(unique(x))) == mod@Data$K)
   s_x2 <- if (covered && ncol(complete) > 3) {
-    mirt::itemfit(
-      mod, "S_X2", na.rm = anyNA(mod@Data$data), p.adjust = "none",
-      quadpts = mod@Options$quadpts, theta_lim = mod@Options$theta_lim
-    )
+    integrating(mirt::itemfit, mod, "S_X2", na.rm = anyNA(mod@Data$data), p.adjust = "none")
   } else {
     list(S_X2 = NA, df.S_X2 = NA, RMSEA.S_X2 = NA, p.S_X2 = NA)
   }

@@ -6,6 +6,15 @@ group_model <- function(mod, group) {
   mod@Data$data <- sweep(mod@Data$data, 2, mod@Data$mins)
   mod@Data$mins[] <- 0L
   parts <- mod@ParObjects$pars[[group]]@ParObjects$pars
+  if (mod@Model$nfact > 1 || mod@Options$method != "EM" || "rsm" %in% mod@Model$itemtype) {
+    # extract.group() would build another model here.
+    alone <- mirt:::MGC2SC(mod, group)
+    alone@Options <- mod@Options
+    alone@Data[c("groupNames", "group")] <- list("all", factor(rep("all", nrow(alone@Data$data))))
+    alone@Data[c("Freq", "fulldata")] <- lapply(alone@Data[c("Freq", "fulldata")], `[`, 1)
+    alone@Internals$bfactor <- mod@Internals$bfactor
+    return(alone)
+  }
   alone <- mirt::extract.group(all_fixed(mod), group)
   alone@Options[c("quadpts", "theta_lim")] <- mod@Options[c("quadpts", "theta_lim")]
   for (j in seq_along(parts)) alone@ParObjects$pars[[j]]@est <- parts[[j]]@est
@@ -33,7 +42,30 @@ without_people <- function(mod, group) {
   group_model(mod, group)
 }
 
-scoring_model <- function(mirt, group) serialize(without_people(unserialize(mirt), group), NULL, xdr = FALSE)
+scoring_model <- function(mirt, group, rotation = NULL) {
+  serialize(rotated(without_people(unserialize(mirt), group), rotation), NULL, xdr = FALSE)
+}
+
+# The matrix that takes an exploratory fit's loadings, or its slopes, to the rotated ones.
+rotation_matrix <- function(mirt, rotate) {
+  mod <- unserialize(mirt)
+  loadings <- function(how) unclass(mirt::summary(mod, SE = FALSE, rotate = how, verbose = FALSE)$rotF)
+  qr.solve(loadings("none"), loadings(rotate))
+}
+
+# An exploratory fit as a confirmatory one. fscores() would rotate it to slopes 1.702 times too small.
+rotated <- function(mod, rotation) {
+  if (is.null(rotation)) return(mod)
+  mod@Options$exploratory <- FALSE
+  factors <- seq_len(ncol(rotation))
+  items <- mod@Data$nitems
+  for (j in seq_len(items)) {
+    mod@ParObjects$pars[[j]]@par[factors] <- mod@ParObjects$pars[[j]]@par[factors] %*% rotation
+  }
+  correlations <- solve(crossprod(rotation))
+  mod@ParObjects$pars[[items + 1]]@par[-factors] <- correlations[lower.tri(correlations, TRUE)]
+  mod
+}
 
 held_model <- function(call) serialize(held_fit(call), NULL, xdr = FALSE)
 
@@ -42,21 +74,19 @@ held_model <- function(call) serialize(held_fit(call), NULL, xdr = FALSE)
 score_group <- function(mod, patterns, ...) {
   # mirt fails on a lone pattern, so that gets company; callers drop the extra rows.
   if (all(t(patterns) == patterns[1, ])) patterns <- rbind(patterns, 0L, 1L)
-  mirt::fscores(
-    mod, response.pattern = sweep(as_responses(patterns), 2, mod@Data$mins, "+"),
-    # Twice the nodes of the fit, as in mirt's defaults (121 and 61).
-    quadpts = 2 * mod@Options$quadpts - 1, theta_lim = mod@Options$theta_lim,
+  integrating(
+    mirt::fscores, mod, response.pattern = sweep(as_responses(patterns), 2, mod@Data$mins, "+"), scores = TRUE,
     max_theta = max(20, abs(mod@Options$theta_lim)), verbose = FALSE, ...
   )
 }
 
 # `model` is from scoring_model(). With `maxima`, one for each distinct pattern, mirt starts there.
-score_patterns <- function(model, patterns, method, maxima = NULL) {
+score_patterns <- function(model, patterns, method, maxima = NULL, ...) {
   rows <- seq_len(nrow(patterns))
   # nlm() takes forward differences, so its gradient vanishes half a step before the maximum.
   start <- if (length(maxima)) matrix(maxima - 5e-7 * pmax(abs(maxima), 1))
   scores <- withCallingHandlers(
-    score_group(unserialize(model), patterns, method = method, start = start),
+    score_group(unserialize(model), patterns, method = method, start = start, ...),
     # The row numbers in this warning would mean nothing to the user, so they become a column.
     warning = function(w) {
       if (grepl("failed to converge", conditionMessage(w))) invokeRestart("muffleWarning")
@@ -65,14 +95,14 @@ score_patterns <- function(model, patterns, method, maxima = NULL) {
   cbind(unclass(scores)[rows, , drop = FALSE], !rows %in% attr(scores, "failed2converge"))
 }
 
-# `patterns` is a list with a matrix, or NULL, for each group. Returns people by draws for each.
-plausible_values <- function(mirt, patterns, draws, seed) {
-  mod <- unserialize(mirt)
+# Both have an entry for each group; `patterns` may be NULL. Returns people by factors, draw after draw.
+plausible_values <- function(models, patterns, draws, seed, ...) {
   set.seed(seed)
   lapply(seq_along(patterns), function(g) {
     if (is.null(patterns[[g]])) return(NULL)
-    values <- score_group(without_people(mod, g), patterns[[g]], plausible.draws = draws)
-    matrix(unlist(values), ncol = draws)[seq_len(nrow(patterns[[g]])), , drop = FALSE]
+    mod <- unserialize(models[[g]])
+    values <- score_group(mod, patterns[[g]], plausible.draws = draws, ...)
+    matrix(unlist(values), ncol = draws * mod@Model$nfact)[seq_len(nrow(patterns[[g]])), , drop = FALSE]
   })
 }
 

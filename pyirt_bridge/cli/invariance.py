@@ -17,6 +17,7 @@ from pyirt_bridge.studies.invariance.study import StudyOptions, invariance_study
 _TYPE = str(StudyOptions.model)
 _MODEL = f"{', '.join(ITEM_TYPES)} [default: {_TYPE}]. Repeat it as ITEMS=TYPE for a mixed test."
 _PRIORS = "An item prior, such as slope=lognormal,0,0.5. Repeat it for another parameter."
+_SET = "NAME=ITEMS"
 _Group = Annotated[str, typer.Option(help="The column of the groups to compare.", metavar="COLUMN")]
 
 
@@ -30,6 +31,13 @@ class _Flags:
     anchors: Texts = flagged(None, "Anchor items of your own.")
     not_anchors: Texts = flagged(None, "Items barred from anchoring.")
     priors: Texts = flagged(None, _PRIORS, "NAME=PRIOR")
+    scales: Texts = flagged(None, "A subscale, studied on its own. Repeat it.", _SET)
+    factors: Texts = flagged(None, "One of several correlated factors. Repeat it.", _SET)
+    testlets: Texts = flagged(None, "Items that share a passage or a task. Repeat it.", _SET)
+    syntax: str | None = flagged(None, "The model in mirt's syntax, with ; between lines.", "TEXT")
+    guessing: Texts = flagged(None, "Known guessing. Repeat it as ITEMS=P for exceptions.", "P")
+    reverse: Texts = flagged(None, "Items that are worded in reverse.")
+    categories: Texts = flagged(None, "The possible answers, from the lowest to the highest.")
 
 
 @with_flags_of(_Flags, StudyOptions, ReadingFlags, RunningFlags)
@@ -52,7 +60,12 @@ def _study_arguments(context: typer.Context) -> dict[str, Any]:
         "items": found.items,
         **found.columns,
         "reference": options["reference"] and found.label("group", options["reference"]),
-        "model": _item_model(options["model"], found.items),
+        "model": _by_item("model", options["model"], found.items, _TYPE, "graded"),
+        "guessing": _by_item("guessing", options["guessing"], found.items, None, "0.25"),
+        **{name: _sets(name, options[name]) for name in ("scales", "factors", "testlets")},
+        "syntax": options["syntax"],
+        "reverse": split(options["reverse"]),
+        "categories": split(options["categories"]),
         "anchors": picked("item", options["anchors"], found.items),
         "not_anchors": picked("item", options["not_anchors"], found.items),
         "priors": {
@@ -61,13 +74,23 @@ def _study_arguments(context: typer.Context) -> dict[str, Any]:
     }
 
 
-def _item_model(entries: Texts, items: list[Hashable]) -> str | dict[Hashable, str]:
-    """One type for all items, and ITEMS=TYPE for the exceptions."""
-    general, *surplus = [entry for entry in entries or () if "=" not in entry] or [_TYPE]
+def _sets(name: str, entries: Texts) -> dict[str, Texts] | None:
+    return {key: split([items]) for key, items in pairs(name, entries, "A=a1:a4").items()} or None
+
+
+def _by_item(name: str, entries: Texts, items: list[Hashable], usual: Any, example: str) -> Any:
+    """One value for all items, and ITEMS=VALUE for the exceptions."""
+    plain = [number_or_word(entry) for entry in entries or () if "=" not in entry]
+    general, *surplus = plain or [usual]
     if surplus:
-        raise wrong("model", "takes one type for all items, and ITEMS=TYPE for the exceptions.")
-    own = pairs("model", [entry for entry in entries or () if "=" in entry], "q9:q12=graded")
-    types = {
-        item: kind for names, kind in own.items() for item in picked("item", [names], items) or ()
+        kind = "type" if usual else "value"
+        raise wrong(
+            name, f"takes one {kind} for all items, and ITEMS={kind.upper()} for the exceptions."
+        )
+    own = pairs(name, [entry for entry in entries or () if "=" in entry], f"q9:q12={example}")
+    values = {
+        item: number_or_word(value)
+        for names, value in own.items()
+        for item in picked("item", [names], items) or ()
     }
-    return dict.fromkeys(items, general) | types if types else general
+    return dict.fromkeys(items * (general is not None), general) | values if values else general

@@ -84,7 +84,12 @@ def read(context: typer.Context, *dividers: str) -> Reading:
     for column in named:
         remarks.require_column(data, column)
     if not (options["items"] or options["long"] or options["key"]):
-        words = remark_columns(data[items])
+        answers = [one.casefold() for one in split(options.get("categories")) or ()]
+        words = [
+            name
+            for name in remark_columns(data[items])
+            if not data[name].astype(str).str.strip().str.casefold().isin(answers).any()
+        ]
         # A column that names each person is refused later, so that it is passed as --id.
         ids = [name for name in words if options["id"] is None and data[name].is_unique]
         items = [name for name in items if name not in words or name in ids]

@@ -15,7 +15,7 @@ from pyirt_bridge.core.errors import DataError, listing
 from pyirt_bridge.core.saving import save
 from pyirt_bridge.output.csv_text import write_csv
 from pyirt_bridge.output.reports.report import FORMATS, report
-from pyirt_bridge.studies.invariance.study import InvarianceStudy
+from pyirt_bridge.studies.invariance.result import InvarianceStudy
 from pyirt_bridge.studies.learning import LearningStudy
 
 _CHECKPOINT = "checkpoint"

@@ -12,8 +12,9 @@ from pyirt_bridge.engines.tasks import run_r
 def load_dataset(name: str) -> pd.DataFrame:
     """An example data set; docs/data.md describes each and credits its source.
 
-    Responses: "fims", "fraction", "fraction20", "lsat6", "lsat7", "sat12" (raw choices) and
-    "science". Component weights: "fraction_weights" and "fraction20_weights". The column order
+    Responses: "fims", "fraction", "fraction20", "lsat6", "lsat7", "sat12" (raw choices),
+    "science", "bfi" (a questionnaire) and "reading" (testlets).
+    Component weights: "fraction_weights" and "fraction20_weights". The column order
     of the fraction data is not confirmed to be the order of administration. "art_weights" and
     "art_effects" are a published design and its estimates, for `simulate_learning`.
     "aggression" and "aggression_weights" suit only the LLTM: their order is unknown.
@@ -29,6 +30,17 @@ def _from_r(name: str, package: str, part: str | None = None) -> pd.DataFrame:
 def _fims() -> pd.DataFrame:
     table = _from_r("data.fims.Aus.Jpn.scored", "TAM").rename(columns={"SEX": "sex"})
     return table.assign(country=table["country"].map({1: "Australia", 2: "Japan"}))
+
+
+def _bfi() -> pd.DataFrame:
+    table = _from_r("bfi", "psych")
+    return table.assign(gender=table["gender"].map({1: "male", 2: "female"}))
+
+
+def _reading() -> pd.DataFrame:
+    table = _from_r("data.pisa00R.ct", "CDM", "data")
+    sex = table["female"].map({0: "male", 1: "female"})
+    return table.filter(regex=r"^R\d").assign(sex=sex)
 
 
 def _one_row_a_person(name: str) -> pd.DataFrame:
@@ -64,6 +76,7 @@ _DATASETS: dict[str, Callable[[], pd.DataFrame]] = {
     "aggression_weights": _aggression_weights,
     "art_effects": art_effects,
     "art_weights": art_weights,
+    "bfi": _bfi,
     "fims": _fims,
     "fraction": lambda: _from_r("data.fraction1", "CDM", "data"),
     "fraction_weights": lambda: _weights(_from_r("data.fraction1", "CDM", "q.matrix"), "fraction"),
@@ -73,6 +86,7 @@ _DATASETS: dict[str, Callable[[], pd.DataFrame]] = {
     ),
     "lsat6": lambda: _one_row_a_person("LSAT6"),
     "lsat7": lambda: _one_row_a_person("LSAT7"),
+    "reading": _reading,
     "sat12": lambda: _from_r("SAT12", "mirt"),
     "science": lambda: _from_r("Science", "mirt"),
 }

@@ -3,11 +3,11 @@
 import fnmatch
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
-from pyirt_bridge.core.errors import DataError, listing
-from pyirt_bridge.core.options import as_list, choice, unknown
+from pyirt_bridge.core.errors import DataError, listing, wrong
+from pyirt_bridge.core.options import as_list, choice, positions, unknown
 from pyirt_bridge.data.cells import text
 
 _DIGITS = re.compile(r"0*(\d+)(?:\.0+)?")
@@ -47,6 +47,41 @@ def select(kind: str, patterns: Any, known: Iterable[Hashable]) -> list[Hashable
     return list(dict.fromkeys(picked))
 
 
+def is_pattern(written: str) -> bool:
+    return any(mark in written for mark in "*?[:")
+
+
+def item_positions(patterns: Any, items: Iterable[Hashable]) -> list[int]:
+    """Where the items that `select` picks stand. Patterns may overlap, but no name may repeat."""
+    items = list(items)
+    positions("item", [one for one in as_list(patterns) if one in items], items)
+    return [items.index(item) for item in select("item", patterns, items)]
+
+
+def by_label[T](name: str, values: Mapping[Any, T], items: Iterable[Hashable]) -> dict[Hashable, T]:
+    """An option's values by item, from keys that may be patterns."""
+    found: dict[Hashable, T] = {}
+    for pattern, value in values.items():
+        for item in select("item", [pattern], items):
+            if found.setdefault(item, value) != value:
+                raise wrong(name, f"gives {listing([item])} two different values; keep one.")
+    return found
+
+
+def named_sets(
+    name: str, given: Any, items: Iterable[Hashable]
+) -> dict[Hashable, tuple[Hashable, ...]]:
+    """An option such as `{"N": "N*", "E": ["E1", "E2"]}`, with each set in the items' order."""
+    if given is None:
+        return {}
+    if not isinstance(given, Mapping) or not given:
+        raise wrong(name, 'takes a dict of names and their items, as in {"A": "a1:a4", "B": "b*"}.')
+    chosen = {key: select("item", patterns, items) for key, patterns in given.items()}
+    if empty := [key for key, own in chosen.items() if not own]:
+        raise wrong(name, f"gives {listing(empty)} no item; name some, or leave it out.")
+    return {key: tuple(item for item in items if item in own) for key, own in chosen.items()}
+
+
 def natural(label: object) -> list[Any]:
     """A key that sorts "2" before "10"."""
     if isinstance(label, int | float):
@@ -67,7 +102,7 @@ def sorted_as_text(labels: Sequence[Hashable]) -> bool:
 
 
 def differ_only_in_numbers(labels: Sequence[Hashable]) -> bool:
-    return len({re.sub(r"\d+", "", text(label)).casefold() for label in labels}) == 1
+    return len(set(map(_stem, labels))) == 1
 
 
 def numbered(labels: Sequence[Hashable]) -> bool:
@@ -77,7 +112,7 @@ def numbered(labels: Sequence[Hashable]) -> bool:
 
 
 def _matches(kind: str, pattern: Any, known: list[Hashable]) -> list[Hashable]:
-    if isinstance(pattern, str) and pattern in known:
+    if isinstance(pattern, str | tuple) and pattern in known:
         return [pattern]
     if (label := align([pattern], known)[0]) in known:
         return [label]
@@ -89,8 +124,14 @@ def _matches(kind: str, pattern: Any, known: list[Hashable]) -> list[Hashable]:
         return known[first : last + 1]
     wildcard = written.casefold()
     if found := [one for one in known if fnmatch.fnmatchcase(text(one).casefold(), wildcard)]:
-        return found
+        # "E*" takes e3 beside E1 and E2, but not education.
+        exact = {_stem(one) for one in found if fnmatch.fnmatchcase(text(one), written)}
+        return [one for one in found if _stem(one) in exact] or found
     raise unknown(kind, pattern, known)
+
+
+def _stem(label: Hashable) -> str:
+    return re.sub(r"\d+", "", text(label)).casefold()
 
 
 def _loosely(label: Any) -> str:

@@ -1,7 +1,7 @@
 """Checking a table of responses and coding it as numbers."""
 
 import dataclasses
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -9,10 +9,11 @@ import pandas as pd
 
 from pyirt_bridge.core.arrays import Bools, Floats
 from pyirt_bridge.core.errors import DataError, listing, option
-from pyirt_bridge.core.options import positions
+from pyirt_bridge.core.options import as_list
 from pyirt_bridge.core.storage import stored
 from pyirt_bridge.data import sequences
 from pyirt_bridge.data.cells import NOT_PRESENTED, NoAnswers, cell, distinct
+from pyirt_bridge.data.names import item_positions
 from pyirt_bridge.data.remarks import require_column
 
 _MOST_CATEGORIES = 15
@@ -64,6 +65,24 @@ def as_frame(data: Any, name: str = "data") -> pd.DataFrame:
     return data
 
 
+def item_columns(
+    data: pd.DataFrame, items: Any = None, other_columns: Sequence[Hashable | None] = ()
+) -> list[Hashable]:
+    """`items`, or else all but `other_columns`, which a wildcard skips too. None is no column."""
+    others = [require_column(data, name) for name in other_columns if name is not None]
+    others.append(sequences.COLUMN)
+    if both := [name for name in as_list(items) if name in others]:
+        raise DataError(
+            f"{listing(both)} cannot also be an item; leave it out of {option('items')}."
+        )
+    names: list[Hashable] = [name for name in data.columns if name not in others]
+    if items is not None:
+        names = [names[j] for j in item_positions(items, names)]
+    if len(names) < 2:
+        raise DataError(f"At least two item columns are needed, and there are {len(names)}.")
+    return names
+
+
 def code_responses(
     data: pd.DataFrame,
     *,
@@ -71,36 +90,27 @@ def code_responses(
     other_columns: Sequence[Hashable | None] = (),
     missing: Any = None,
     not_presented: Any = None,
+    coded: Collection[Hashable] = (),
 ) -> Responses:
-    """Code the item columns: `items`, or else all but `other_columns` (None entries are skipped).
+    """Code the `item_columns`.
 
     Blank cells and the `missing` codes are omitted answers. The `not_presented` codes, which may
-    include NaN for blank cells, are items that the person never saw. Follow this with
-    `require_binary` or `require_ordinal`.
+    include NaN for blank cells, are items that the person never saw. The `coded` items hold neither
+    any more. Follow this with `require_binary` or `require_ordinal`.
     """
-    others = [require_column(data, name) for name in other_columns if name is not None]
-    others.append(sequences.COLUMN)
-    if items is None:
-        names = [name for name in data.columns if name not in others]
-    else:
-        names = [data.columns[j] for j in positions("item", items, data.columns)]
-    if both := [name for name in names if name in others]:
-        raise DataError(
-            f"{listing(both)} cannot also be an item; leave it out of {option('items')}."
-        )
-    if len(names) < 2:
-        raise DataError(f"At least two item columns are needed, and there are {len(names)}.")
-
-    no_answers = NoAnswers(missing, not_presented)
+    names, no_answers = item_columns(data, items, other_columns), NoAnswers(missing, not_presented)
     values = np.empty((len(data), len(names)), order="F")
     presented = np.empty(values.shape, dtype=bool, order="F")
     for j, name in enumerate(names):
         codes, found = distinct(data[name])
-        cells = [no_answers.resolve(cell(value)) for value in found]
+        cells = [cell(v) if name in coded else no_answers.resolve(cell(v)) for v in found]
         for code, one in enumerate(cells):
             if isinstance(one, str) and one != NOT_PRESENTED:
                 row = data.index[int(np.argmax(codes == code))]
-                remedy = f"To score raw choices, read the file with {option('key')}."
+                remedy = (
+                    f"To score raw choices, read the file with {option('key')}; for ordered words, "
+                    f"list them in {option('categories')}."
+                )
                 raise _bad_value(name, one, row, "which is not a number", remedy)
         values[:, j] = np.array([c if isinstance(c, float) else np.nan for c in cells])[codes]
         presented[:, j] = np.array([one != NOT_PRESENTED for one in cells])[codes]
@@ -129,7 +139,7 @@ def require_ordinal(responses: Responses) -> None:
         wrong,
         f"but an item's categories must follow one another without a gap, {_MOST_CATEGORIES} "
         "at most",
-        "If nobody chose a category, renumber the others.",
+        f"If nobody chose a category, renumber the others or list all in {option('categories')}.",
     )
     # Ages of 14 to 17 have no gap, but they lie wholly above the scale of the items.
     lowest, highest = (f.reduce(values, axis=0, initial=np.nan) for f in (np.fmin, np.fmax))

@@ -62,6 +62,9 @@ def _nested(small: Model, large: Model) -> bool:
     within = all(name in (item_type.name, *item_type.nests_in) for item_type, name in types)
     if inner.n_parameters >= outer.n_parameters or not (same_priors and within):
         return False
+    # One factor less lies on the edge of the larger model, where the statistic is no χ².
+    if small.n_factors != large.n_factors or small.controls.method != large.controls.method:
+        return False
     # Rasch items beside others pin their slope in a unit-variance scale, which is no rescaling.
     if b.unit_slopes.any() and not (b.unit_slopes.all() or outer.fixed_items):
         unlinks = inner.linked and not outer.linked
@@ -69,4 +72,5 @@ def _nested(small: Model, large: Model) -> bool:
             return False
     pairs = set(zip(b.membership[b.used].tolist(), a.membership[a.used].tolist(), strict=True))
     same_groups = len(a.groups) == 1 or len(pairs) == len(a.groups) == len(b.groups)
-    return same_groups and inner.restricts(outer, dict(pairs))
+    stated = any(m.structure.covariances or m.structure.statements for m in (small, large))
+    return same_groups and inner.restricts(outer, dict(pairs), stated)

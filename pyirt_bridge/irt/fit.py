@@ -13,15 +13,19 @@ from pyirt_bridge.engines.r_session import unserialize_in_user_session
 from pyirt_bridge.irt.estimation.solution import Solution
 from pyirt_bridge.irt.model.categories import describe_categories
 from pyirt_bridge.irt.model.forms import form_notes, form_table
-from pyirt_bridge.irt.model.sample import EVERYONE
+from pyirt_bridge.irt.model.item_types import SLOPES
+from pyirt_bridge.irt.model.parameters import ParameterTable
+from pyirt_bridge.irt.summary import item_sections
 from pyirt_bridge.irt.tables import estimates, residuals, scores
 from pyirt_bridge.irt.tables.curves import curve_table
 from pyirt_bridge.irt.tables.dependence import dependence_table
 from pyirt_bridge.irt.tables.effect_sizes import effect_size_table, require_linked_groups
+from pyirt_bridge.irt.tables.factors import factor_table, loading_table
 from pyirt_bridge.irt.tables.m2 import m2_table
 from pyirt_bridge.irt.tables.reliability import reliability_table
 from pyirt_bridge.irt.tables.respondents import respondents
 from pyirt_bridge.irt.tables.scores import Scores
+from pyirt_bridge.irt.tables.thresholds import threshold_table
 
 
 @stored
@@ -38,8 +42,23 @@ class IrtFit(Result):
 
     @public
     def groups(self, *, level: float = 0.95) -> pd.DataFrame:
-        """Each group's size, mean and variance."""
+        """Each group's size, and its mean and variance on each factor that is no testlet."""
         return estimates.group_table(self._solution, level)
+
+    @public
+    def loadings(self, *, level: float = 0.95) -> pd.DataFrame:
+        """Standardised loadings and communalities; rotated, if the model is exploratory."""
+        return loading_table(self._solution, level)
+
+    @public
+    def factors(self, *, level: float = 0.95) -> pd.DataFrame:
+        """Each factor's mean, variance, ω and correlations; with testlets also ECV and ω_h."""
+        return factor_table(self._solution, level)
+
+    @public
+    def thresholds(self, *, level: float = 0.95) -> pd.DataFrame:
+        """The point of its factor at which each category of an ordered item takes over."""
+        return threshold_table(self._solution, level)
 
     def parameters(self) -> pd.DataFrame:
         """The model itself: every parameter, whether it is free, what it equals, and its prior."""
@@ -102,16 +121,16 @@ class IrtFit(Result):
     @public
     def item_fit(self, *, method: str = "EAP") -> pd.DataFrame:
         """S-X2, RMSD, and infit and outfit at the scores of `method`."""
-        return residuals.item_fit_table(self._solution, self._scores(method))
+        return residuals.item_fit_table(self._solution, self._scores(method, rotated=False))
 
     @public
     def person_fit(self, *, method: str = "EAP") -> pd.DataFrame:
         """Each person's infit, outfit and Zh."""
-        return residuals.person_fit_table(self._solution, self._scores(method))
+        return residuals.person_fit_table(self._solution, self._scores(method, rotated=False))
 
     def local_dependence(self) -> pd.DataFrame:
         """Yen's Q3 and a score test for each pair of items."""
-        return dependence_table(self._solution, self._scores())
+        return dependence_table(self._solution, self._scores(rotated=False))
 
     @public
     def effect_sizes(self, *, of: str = "item") -> pd.DataFrame:
@@ -133,14 +152,14 @@ class IrtFit(Result):
             raise wrong("unlinked", "applies only to a configural fit of several groups.")
         if model.has_several_scales and not (unlinked or model.as_published):
             raise DataError(
-                "A configural fit has no common scale, so every group's scores would average 0. "
-                f"Fit with anchor items in {option('invariance')}, or pass "
+                "A configural or metric fit has no common scale, so every group's scores would "
+                f"average 0. Fit with anchor items in {option('invariance')}, or pass "
                 f"{option('unlinked', True)} to compare people within their groups only."
             )
 
-    def _scores(self, method: str = "EAP") -> Scores:
-        one_of("method", method, scores.METHODS)
-        return self._once(method, lambda: scores.estimate_scores(self._solution, method))
+    def _scores(self, method: str = "EAP", rotated: bool = True) -> Scores:
+        key = one_of("method", method, scores.METHODS), rotated or self._solution.rotation is None
+        return self._once(key, lambda: scores.estimate_scores(self._solution, method, None, key[1]))
 
     def _title(self) -> str:
         sample, settings = self._solution.model.sample, self.record.settings
@@ -148,6 +167,11 @@ class IrtFit(Result):
             f"{', '.join(dict.fromkeys(sample.item_types))} fit: {sample.used.sum():,} people, "
             f"{len(sample.items)} items"
         )
+        structure = self._solution.model.structure
+        if len(structure.main) > 1:
+            title += f", {len(structure.main)} {'exploratory ' * bool(structure.rotate)}factors"
+        if structure.testlets:
+            title += f", {len(structure.testlets)} testlet(s)"
         if len(sample.groups) == 1:
             return title
         return (
@@ -157,8 +181,9 @@ class IrtFit(Result):
 
     def _sections(self) -> Iterable[Section]:
         yield "Fit", self.fit_stats()[["log_lik", "n_parameters", "aic", "bic", "converged"]]
-        yield "Groups", self.groups()[["group", "n", "mean", "variance"]]
         model = self._solution.model
+        factor = ["factor"] * (len(model.factor_items) > 1)
+        yield "Groups", self.groups()[["group", *factor, "n", "mean", "variance"]]
         if model.has_several_scales:
             yield "The groups are not linked: each has its own scale, with a mean of 0."
         if fixed := [model.sample.items[j] for j in model.parameters.fixed_items]:
@@ -166,11 +191,7 @@ class IrtFit(Result):
             yield f"Fixed items ({len(fixed)} of {len(model.sample.items)}): {names}."
         if categories := describe_categories(model.sample):
             yield categories
-        rows = self.items()
-        free = rows["status"].eq("free").groupby(rows["item"], sort=False).transform("any")
-        rows["group"] = rows["group"].astype(object).where(free, EVERYONE)
-        wide = rows.pivot_table("estimate", ["item", "group"], "parameter", sort=False)
-        yield "Items", wide.rename_axis(columns=None).reset_index()
+        yield from item_sections(self._solution)
 
 
 def solution_of(fit: IrtFit) -> Solution:
@@ -181,9 +202,8 @@ def as_fit(
     solution: Solution, software: dict[str, str], call: str = "", read: Iterable[str] = ()
 ) -> IrtFit:
     model, sample, table = solution.model, solution.model.sample, solution.parameters
-    free = len(sample.items) - len(table.equal_items) - len(table.fixed_items)
     settings = model.settings() | {
-        "invariance": "configural" if not table.linked else "partial" if free else "full",
+        "invariance": _invariance(table, len(sample.items)),
         "equal_items": [sample.items[j] for j in table.equal_items],
         "fixed_items": [sample.items[j] for j in table.fixed_items],
         "max_cycles": solution.max_cycles,
@@ -200,3 +220,12 @@ def as_fit(
     )
     record = Record(settings=settings, versions=software, notes=notes, call=call)
     return IrtFit(record=record, _solution=solution)
+
+
+def _invariance(table: ParameterTable, n_items: int) -> str:
+    if len(table.equal_items) + len(table.fixed_items) == n_items:
+        return "full"
+    if not (table.linked or table.invariant.any()):
+        return "configural"
+    slopes = table.where(kind=SLOPES, free=True)
+    return "metric" if (table.invariant == slopes).all() else "partial"

@@ -3,8 +3,9 @@
 from typing import Any
 
 from pyirt_bridge.core.storage import migration, without_caches
-from pyirt_bridge.irt.model.parameters import ParameterTable
+from pyirt_bridge.irt.model.compiling import compile_table
 from pyirt_bridge.irt.model.specification import Model
+from pyirt_bridge.irt.model.structure import Structure
 
 
 @migration("irt.Model", to_format=3)
@@ -15,7 +16,8 @@ def _plain_mirt(fields: dict[str, Any]) -> dict[str, Any]:
 @migration("irt.Model", to_format=4)
 def _with_table(fields: dict[str, Any]) -> dict[str, Any]:
     equal, fixed = fields.pop("equal"), fields.pop("fixed")
-    model = Model(**fields, parameters=ParameterTable.of(fields["sample"], fields["priors"]))
+    table = compile_table(fields["sample"], Structure(), fields["priors"])
+    model = Model(**fields, parameters=table)
     return without_caches(model.with_fixed(fixed).with_equal(equal))
 
 

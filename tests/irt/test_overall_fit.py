@@ -10,7 +10,6 @@ from scipy.linalg import block_diag, null_space
 import pyirt_bridge as pb
 from calibration import irt, irt_samples
 from calibration.rates import samples
-from pyirt_bridge.irt.estimation.grid import GroupGrid
 from pyirt_bridge.irt.tables.m2 import verdict
 from pyirt_bridge.irt.tables.moments import Moments, quadratic_form
 from tests.irt.derived import chances, estimates, jacobian, likelihoods, weights
@@ -107,7 +106,7 @@ def test_m2_of_linked_groups_allows_for_their_means_and_variances():
 def test_on_complete_data_the_same_formulas_give_mirts_numbers(statistic, ordinal):
     types = MIXED_TYPES | {"q3": "2PL", "q5": ordinal}
     fit = pb.fit_irt(mixed(), items=NAMES, model=types, standard_errors=False)
-    moments = Moments(GroupGrid(fit._solution, 0), statistic, fit.fit_stats()["n_parameters"][0])
+    moments = Moments(fit._solution.grid(0), statistic, fit.fit_stats()["n_parameters"][0])
     ours = [*quadratic_form([moments]), moments.srmsr()]
     assert_same(ours, fit.m2(statistic=statistic)[["m2", "df", "srmsr"]], 1e-4)
 

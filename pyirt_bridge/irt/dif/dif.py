@@ -6,18 +6,20 @@ from typing import Any
 import pandas as pd
 
 from pyirt_bridge.core.errors import DataError, listing, option, warn, wrong
-from pyirt_bridge.core.options import between, choice, flag, one_of, positions, public
+from pyirt_bridge.core.options import between, choice, flag, one_of, public
+from pyirt_bridge.data.names import item_positions
 from pyirt_bridge.irt.dif.item_tests import (
     CORRECTIONS,
     PARAMETERS,
     item_tests,
     plan_test,
-    testable_names,
+    testable_rows,
 )
 from pyirt_bridge.irt.estimation.solution import Solution
 from pyirt_bridge.irt.estimation.solving import solve
 from pyirt_bridge.irt.fit import IrtFit, solution_of
 from pyirt_bridge.irt.linking.link import DEFAULT_ANCHORS, find_link
+from pyirt_bridge.irt.model.item_types import SLOPE
 from pyirt_bridge.irt.model.specification import Model
 
 
@@ -50,24 +52,27 @@ def dif(
         solution = replace(solution, model=solution.model.with_fast(flag("fast", fast)))
     model, labels = solution.model, solution.model.sample.items
     if anchors is not None:
-        model = model.with_equal(positions("item", anchors, labels))
+        model = model.with_equal(item_positions(anchors, labels))
     equal, fixed = model.parameters.equal_items, model.parameters.fixed_items
     if flag("unlinked", unlinked) and model.parameters.linked:
         raise wrong("unlinked", f"applies only to a configural fit without {option('anchors')}.")
-    if not (unlinked or model.parameters.linked):
+    metric = parameters == SLOPE and model.parameters.has_equal_slopes
+    if not (unlinked or model.parameters.linked or metric):
         raise DataError(
-            "A configural fit has no common scale, so a difference in ability would look like "
-            f"bias. Pass {option('anchors')}, or {option('unlinked', True)} if the groups are "
-            "known to be equally able."
+            "A configural or metric fit has no common scale, so a difference in ability would look "
+            f"like bias. Pass {option('anchors')}, or {option('unlinked', True)} if the groups are "
+            f"known to be equally able. A metric fit serves for {option('parameters', SLOPE)}."
         )
     one_of("test", test, ("lr", "wald"))
     one_of("correction", correction, CORRECTIONS)
     choice("value of parameters=", parameters, PARAMETERS, "parameters")
-    tested = positions("item", items, labels)
+    tested = item_positions(items, labels)
     if items is None:
         estimated = [j for j in range(len(labels)) if j not in fixed]
         tested = [j for j in estimated if j not in equal] or estimated
-        tested = [j for j in tested if testable_names(solution, j, parameters)] or tested
+        tested = [
+            j for j in tested if testable_rows(model.parameters, j, parameters).any()
+        ] or tested
     apart = [j for j in range(len(labels)) if j not in fixed and (j in tested or j not in equal)]
     model = model.with_merged(apart)
     if model is not solution.model:
@@ -79,7 +84,7 @@ def dif(
     table = item_tests(
         solution, tested, alpha=alpha, correction=correction, parameters=parameters, test=test
     )
-    on_anchors = len(solution.parameters.equal_items) < len(labels)
+    on_anchors = solution.parameters.linked and len(solution.parameters.equal_items) < len(labels)
     return table.assign(anchor=on_anchors & table["scheme"].eq("drop"))
 
 
@@ -94,8 +99,8 @@ def _on_a_sound_scale(linked: Solution, tested: list[int], parameters: str) -> S
         return linked
     if link.supports_the_fit() and not link.rivals:
         return linked
-    anchors = [j for j in link.ranked() if j in equal][:DEFAULT_ANCHORS]
-    if not link.is_clear or len(anchors) < 2:
+    anchors = model.first_of_each_factor((j for j in link.ranked() if j in equal), DEFAULT_ANCHORS)
+    if not link.is_clear or min(len(set(anchors) & set(own)) for own in model.factor_items) < 2:
         doubt = link.doubt() or "The equal items disagree with the robust link."
         warn([f"{doubt} The tests are mirt's, and take bias to cancel over the items."])
         return linked

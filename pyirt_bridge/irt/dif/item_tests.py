@@ -10,23 +10,27 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pyirt_bridge.core.arrays import Bools
 from pyirt_bridge.core.errors import DataError, listing, option
 from pyirt_bridge.engines.processes import usable_cores
 from pyirt_bridge.engines.r_session import call_r
 from pyirt_bridge.engines.tasks import Task, run, run_r
 from pyirt_bridge.irt.estimation import maximum
-from pyirt_bridge.irt.estimation.call import MirtCall
+from pyirt_bridge.irt.estimation.call import MirtCall, rows_in
 from pyirt_bridge.irt.estimation.solution import Solution
 from pyirt_bridge.irt.estimation.solving import require_parameter_count
-from pyirt_bridge.irt.model.item_types import INTERCEPT, KINDS, SLOPE
+from pyirt_bridge.irt.model.item_types import INTERCEPT, PARAMETER_SETS, SLOPE
 from pyirt_bridge.irt.model.parameters import ParameterTable
 from pyirt_bridge.irt.model.sample import labelled
 from pyirt_bridge.irt.model.screening import first_gap, require_link
+from pyirt_bridge.irt.model.specification import Model
+from pyirt_bridge.irt.tables.effect_sizes import GroupPair, mirt_has_sizes
 
 CORRECTIONS = ("none", "bonferroni", "holm", "hochberg", "hommel", "BH", "BY")
 PARAMETERS = ("all", SLOPE, INTERCEPT)
 # A refit from the maximum is so quick that sending it the baseline would dominate.
 _FAST_BATCH = 15
+_SIZES = ["signed", "unsigned"]
 
 
 def item_tests(
@@ -46,7 +50,7 @@ def item_tests(
     table, sample = solution.parameters, solution.model.sample
     solution.require_converged()
     tests = [plan_test(solution, j, parameters) for j in items]
-    df = np.array([len(t["names"]) * (len(sample.groups) - 1) for t in tests], dtype=int)
+    df = np.array([t["df"] for t in tests], dtype=int)
     release = np.array([t["release"] for t in tests], dtype=bool)
     if not tests:
         found = pd.DataFrame(columns=["statistic", "signed", "unsigned", "converged"], dtype=float)
@@ -78,24 +82,37 @@ def item_tests(
     )
 
 
-def testable_names(solution: Solution, item: int, parameters: str) -> list[str]:
-    """mirt's names of the item's estimated parameters of the given kind."""
-    table, kinds = solution.parameters, KINDS if parameters == "all" else parameters
-    return list(map(str, table.name[table.where(group=0, item=item, free=True, kind=kinds)]))
+def testable_rows(table: ParameterTable, item: int, parameters: str) -> Bools:
+    """The item's own estimates of that kind; of equal and free ones together, the free ones."""
+    rows = table.where(item=item, free=True, kind=PARAMETER_SETS[parameters])
+    for tie in np.unique(table.tie[rows & (table.tie >= 0)]):
+        tied = table.tie == tie
+        if len(set(table.item[tied])) > 1 or len(set(table.group[tied])) > 1:
+            rows &= ~table.where(name=table.name[tied & rows])
+    return apart if (apart := rows & ~table.invariant).any() else rows
 
 
 def plan_test(solution: Solution, item: int, parameters: str = "all") -> dict[str, Any]:
     """Refuses an item that cannot be tested."""
-    model, label = solution.model, listing([solution.model.sample.items[item]])
-    names = testable_names(solution, item, parameters)
-    reason = "" if names else f"it has no estimated {parameters.replace('all', 'parameter')}"
-    if reason := reason or first_gap(model.sample, item):
+    model, table = solution.model, solution.parameters
+    rows, label = testable_rows(table, item, parameters), listing([model.sample.items[item]])
+    kind = parameters.replace("all", "parameter")
+    if reason := first_gap(model.sample, item) if rows.any() else f"it has no estimated {kind}":
         raise DataError(
             f"Item {label} cannot be tested: {reason}. Name the others in {option('items')}."
         )
-    if item in (equal := model.parameters.equal_items):
+    if release := bool(table.invariant[rows].all()):
+        equal = table.linking_items if table.linked else table.item[table.invariant]
         require_link(model, set(equal) - {item})
-    return {"item": item + 1, "names": names, "release": item in equal}
+    first = rows & (table.group == 0)
+    distinct = table.name[first][np.sort(np.unique(table.unknown[first], return_index=True)[1])]
+    return {
+        "item": item + 1,
+        "names": table.name[first].tolist(),
+        "distinct": distinct.tolist(),
+        "release": release,
+        "df": len(distinct) * (table.n_groups - 1),
+    }
 
 
 def _wald(solution: Solution, tests: list[dict[str, Any]]) -> pd.DataFrame:
@@ -106,9 +123,25 @@ def _wald(solution: Solution, tests: list[dict[str, Any]]) -> pd.DataFrame:
         )
     if np.isnan(solution.vcov).any():
         raise DataError('A Wald test needs standard errors, and this fit has none. Use test="lr".')
-    task = solution.task("wald_items", tests=tests, by_people=solution.model.mends_gaps)
+    task = solution.task("wald_items", tests=tests, by_people=_by_people(solution.model))
     found: pd.DataFrame = run([task], label="Wald tests")[0]
+    if not mirt_has_sizes(solution.model):
+        found[_SIZES] = [_sizes(solution.model, solution.parameters, test) for test in tests]
     return found.assign(converged=True)
+
+
+def _by_people(model: Model) -> bool | None:
+    return model.mends_gaps if mirt_has_sizes(model) else None
+
+
+def _sizes(model: Model, table: ParameterTable, test: dict[str, Any]) -> tuple[float, float]:
+    """For the focal group that differs most."""
+    if not model.structure.is_simple:
+        return np.nan, np.nan
+    pairs = (GroupPair(model, table, g) for g in model.sample.mirt_order[1:])
+    return max(
+        (pair.differences(np.array([test["item"] - 1])) for pair in pairs), key=lambda x: x[1]
+    )
 
 
 def _refits(solution: Solution, tests: list[dict[str, Any]]) -> pd.DataFrame:
@@ -122,10 +155,15 @@ def _refits(solution: Solution, tests: list[dict[str, Any]]) -> pd.DataFrame:
         tasks = [Task(_from_maxima, shared | {"tests": batch}) for batch in batched(tests, size)]
     else:
         call = solution.call()
-        task = partial(solution.task, "refit_items", by_people=model.mends_gaps)
+        task = partial(solution.task, "refit_items", by_people=_by_people(model))
         tasks = [task(tests=[one | {"call": _changed(call, start, one).for_r()}]) for one in tests]
-    found: list[pd.DataFrame] = run(tasks, label="Testing items")
-    return pd.concat(found, ignore_index=True)
+    refits = [refit for batch in run(tasks, label="Testing items") for refit in batch]
+    found: pd.DataFrame = pd.concat([refit["row"] for refit in refits], ignore_index=True)
+    if not mirt_has_sizes(model):
+        at = rows_in(refits[0]["parameters"], model.sample, start)
+        tables = (start.start(refit["parameters"]["value"].iloc[at]) for refit in refits)
+        found[_SIZES] = [_sizes(model, *pair) for pair in zip(tables, tests, strict=True)]
+    return found
 
 
 def _changed(call: MirtCall, start: ParameterTable, test: dict[str, Any]) -> MirtCall:
@@ -144,5 +182,5 @@ def _from_maxima(solution: Solution, start: ParameterTable, tests: Sequence[dict
         if (found := likelihood.maximum(call.table)) is not None:
             call = replace(call, table=found, people=None, at_maximum=True)
         refits.append(test | {"call": call.for_r()})
-    by_people = solution.model.mends_gaps
+    by_people = _by_people(solution.model)
     return call_r("refit_items", mirt=solution.mirt, tests=refits, by_people=by_people)

@@ -8,12 +8,14 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from pyirt_bridge.core.arrays import Ints, Words
+from pyirt_bridge.core.arrays import Bools, Ints, Words
 from pyirt_bridge.irt.model.controls import STEEPEST
-from pyirt_bridge.irt.model.item_types import KINDS
-from pyirt_bridge.irt.model.parameters import MEAN, NO_ITEM, ParameterTable
+from pyirt_bridge.irt.model.item_types import KINDS, SLOPE, STEP, TESTLET_SLOPE
+from pyirt_bridge.irt.model.parameters import MEAN, NO_ITEM, VARIANCE, ParameterTable
 from pyirt_bridge.irt.model.sample import Sample, for_mirt
 from pyirt_bridge.irt.model.specification import Model
+
+_MIRT_MOST_NODES = 20_000
 
 
 @dataclass(frozen=True)
@@ -56,27 +58,73 @@ class MirtCall:
     @property
     def arguments(self) -> dict[str, Any]:
         """mirt's own, by its names."""
-        table, sample, found = self.table, self.model.sample, self.model.controls.arguments()
-        types, counts = [sample.item_types[j] for j in self.items], sample.n_categories[self.items]
-        if self.model.lacks_categories:
+        table, model, found = self.table, self.model, self.model.controls.arguments()
+        sample, structure = model.sample, model.structure
+        if model.lacks_categories:
+            counts = sample.n_categories[self.items]
             found["technical"] |= {"customK": counts, "mins": 0 * counts}
+        if (size := model.controls.size(structure.dimensions)) > _MIRT_MOST_NODES:
+            found["technical"] |= {"MAXQUAD": size}
         if table.n_groups > 1:
+            if STEP in table.kind:  # mirt would give an RSM's items common steps in one group only.
+                found["technical"] |= {"internal_constraints": False}
             words = [f"I{j + 1}" for j in table.equal_items if self._is_plain]
-            if set(table.group[table.where(kind=MEAN, free=False)]) == {0}:
-                words += ["free_means", "free_var"]
+            words += [word for word, rows in self._focal.items() if table.free[rows].all()]
             found = {"invariance": words or ""} | found
-        itemtype = types[0] if len(set(types)) == 1 else types
-        return {"model": self._syntax, "itemtype": itemtype} | found
+        guessing = [structure.guessing.get(sample.items[j], 0) for j in self.items]
+        pairs = zip(self.items, guessing, strict=True)
+        types = [sample.types[j].mirt_name(guesses=known > 0) for j, known in pairs]
+        found = {"itemtype": types[0] if len(set(types)) == 1 else types} | found
+        return self._factors | found | ({"guess": guessing} if any(guessing) else {})
+
+    @cached_property
+    def _focal(self) -> dict[str, Bools]:
+        """The rows that each of mirt's words frees, where the words apply."""
+        table = self.table
+        if table.free[table.where(kind=MEAN, group=0)].any():
+            return {}
+        rows = table.where(factor=range(len(self.model.structure.main))) & (table.group > 0)
+        found = {"free_means": rows & (table.kind == MEAN)}
+        if table.free[found["free_means"]].any() or (table.label >= 0).any():
+            found["free_var"] = rows & (table.kind == VARIANCE)
+        return found
 
     @property
-    def _syntax(self) -> int | str:
-        """One factor, with any priors."""
-        table, items = self.table, dict[str, list[str]]()
+    def _factors(self) -> dict[str, Any]:
+        """The factors, with any priors. With testlets, these are the arguments of bfactor()."""
+        structure, rows = self.model.structure, self.table[self.table.group == 0]
+        n_main, priors = len(structure.main), self._priors
+        if not (priors or structure.testlets or structure.covariances) and (
+            n_main == 1 or structure.rotate
+        ):
+            return {"model": n_main}
+        lines = [
+            f"F{f + 1} = {_numbers(rows.item[rows.where(kind=SLOPE, factor=f)])}"
+            for f in range(n_main)
+        ]
+        names = [f"F{f + 1}" for f in range(n_main)]
+        names += [f"S{t + 1}" for t in range(len(structure.testlets))]
+        if pairs := ", ".join(f"{names[f]}*{names[g]}" for g, f in structure.covariances):
+            lines.append(f"COV = {pairs}")
+        if structure.rotate:
+            lines = [f"NEXPLORE = {n_main}"]
+        syntax = "\n".join(lines + [f"PRIOR = {priors}"] * bool(priors))
+        if not structure.testlets:
+            return {"model": syntax}
+        specific, own = np.full(len(self.items), np.nan), rows.kind == TESTLET_SLOPE
+        specific[rows.item[own]] = rows.factor[own] - n_main + 1
+        return {"model": specific, "model2": syntax}
+
+    @property
+    def _priors(self) -> str:
+        table, sample, items = self.table, self.model.sample, dict[str, list[int]]()
         for row in np.flatnonzero((table.group == 0) & (self._families != "none")):
-            prior = [table.name[row], self._families[row], *table.prior_values[row].tolist()]
-            items.setdefault(", ".join(map(str, prior)), []).append(str(table.item[row] + 1))
-        terms = ", ".join(f"({', '.join(numbers)}, {prior})" for prior, numbers in items.items())
-        return f"F1 = 1-{len(self.items)}\nPRIOR = {terms}" if terms else 1
+            j, name = self.items[table.item[row]], str(table.name[row])
+            if name == "d1" and sample.types[j].mirt == "Rasch" and sample.n_categories[j] == 2:
+                name = "d"
+            prior = [name, self._families[row], *table.prior_values[row].tolist()]
+            items.setdefault(", ".join(map(str, prior)), []).append(table.item[row])
+        return ", ".join(f"({_numbers(own)}, {prior})" for prior, own in items.items())
 
     @cached_property
     def _families(self) -> Words:
@@ -85,11 +133,23 @@ class MirtCall:
         return np.array([KINDS[kind].priors[prior] if prior else "none" for kind, prior in rows])
 
     @cached_property
+    def _mirt_starts(self) -> bool:
+        """Freeing only some factors' means or variances takes a table, and that takes values."""
+        partly = any(len(set(self.table.free[rows])) > 1 for rows in self._focal.values())
+        return self.table.mirt_starts and not partly
+
+    @cached_property
+    def _ties(self) -> Ints:
+        """mirt itself ties an RSM's steps, where there is one group."""
+        table = self.table
+        return np.where((table.kind == STEP) & (table.n_groups == 1), -1, table.tie)
+
+    @cached_property
     def _is_plain(self) -> bool:
         """Whether `arguments` say it all: mirt starts, and only whole items are equal, in order."""
         rows = self.table[(self.table.label >= 0) & (self.table.group == 0)]
-        in_order = bool((np.diff(rows.label) > 0).all())
-        return rows.mirt_starts and in_order and set(rows.item) <= set(self.table.equal_items)
+        in_order = bool((np.diff(rows.label) > 0).all() and (self._ties < 0).all())
+        return self._mirt_starts and in_order and set(rows.item) <= set(self.table.equal_items)
 
     def rows(self) -> dict[str, Any] | None:
         """The table in mirt's terms, where it is needed."""
@@ -100,9 +160,10 @@ class MirtCall:
             "group": table.group + 1,
             "item": np.where(table.item == NO_ITEM, "GROUP", "I" + (table.item + 1).astype(str)),
             "name": table.name,
-            "value": np.where(table.mirt_starts, np.nan, table.value),
+            "value": np.where(self._mirt_starts, np.nan, table.value),
             "est": table.free,
             "label": np.where(table.label < 0, np.nan, table.label),
+            "tie": np.where(self._ties < 0, np.nan, self._ties),
             "prior.type": self._families,
             "prior_1": table.prior_values[:, 0],
             "prior_2": table.prior_values[:, 1],
@@ -117,13 +178,24 @@ class MirtCall:
             "cycles": self.model.controls.cycle_limits,
             "at_maximum": self.at_maximum,
             "steepest": np.inf if self.model.as_published else STEEPEST,
+            "mends_nodes": self.model.mends_nodes,
             **self.model.mended_priors,
         }
+
+
+def _numbers(items: Any) -> str:
+    """Items' positions as mirt's syntax counts them."""
+    numbers = [int(j) + 1 for j in items]
+    if len(numbers) > 1 and numbers == list(range(numbers[0], numbers[-1] + 1)):
+        return f"{numbers[0]}-{numbers[-1]}"
+    return ", ".join(map(str, numbers))
 
 
 def rows_in(from_r: pd.DataFrame, sample: Sample, table: ParameterTable) -> list[int]:
     """Where each parameter stands in a table of them from the R scripts."""
     found = zip(*(from_r[key].tolist() for key in ("group", "item", "name")), strict=True)
     row_of = {key: row for row, key in enumerate(found)}
+    # mirt does not number the one step of a partial credit item with two categories.
+    row_of = {(g, j, f"{name}1"): row for (g, j, name), row in row_of.items()} | row_of
     wanted = zip(sample.mirt_numbers[table.group], table.item + 1, table.name, strict=True)
     return [row_of[key] for key in wanted]

@@ -1,28 +1,78 @@
-"""The maximum of a Rasch or 2PL likelihood, found in NumPy for mirt to start from."""
+"""The maximum of a likelihood, found in NumPy for mirt to start from."""
+
+from dataclasses import replace
 
 import numpy as np
 
 from pyirt_bridge.core.arrays import Floats, Words, logistic
-from pyirt_bridge.irt.model.item_types import INTERCEPT, SLOPE
-from pyirt_bridge.irt.model.parameters import MEAN, VARIANCE, ParameterTable
+from pyirt_bridge.irt.estimation.grid import GroupAnswers, GroupGrid
+from pyirt_bridge.irt.model.controls import EM
+from pyirt_bridge.irt.model.item_types import INTERCEPT, SLOPE, SLOPES
+from pyirt_bridge.irt.model.parameters import MEAN, NO_ITEM, VARIANCE, ParameterTable
 from pyirt_bridge.irt.model.sample import distinct_patterns
 from pyirt_bridge.irt.model.specification import Model
 
 # In standard errors, since the search runs in whitened parameters.
 _GRADIENT_TOLERANCE = 1e-3
 _LARGEST_ESTIMATE = 25
-COVERS = "covers only Rasch and 2PL items without priors"
+_TYPES = ("Rasch", "1PL", "2PL", "graded", "PCM", "gpcm")
+COVERS = f"covers only confirmatory models of {', '.join(_TYPES)} items by EM, without priors"
 _KINDS = (SLOPE, INTERCEPT, MEAN, VARIANCE)
 
 
 def covers(model: Model) -> bool:
-    """Any other model is left to mirt, and so are its scores."""
-    one_factor = model.parameters.n_factors == 1
-    return one_factor and set(model.sample.item_types) <= {"Rasch", "2PL"} and not model.priors
+    """Any other model is left to mirt."""
+    simple = model.controls.method == EM and not model.structure.rotate
+    return (
+        simple and set(model.sample.item_types) <= set(_TYPES) and not model.parameters.has_priors
+    )
+
+
+def is_logistic(model: Model) -> bool:
+    """Whether each item is a slope and an intercept on one factor."""
+    table = model.parameters
+    binary = not any(item_type.ordinal for item_type in model.sample.types)
+    return binary and model.n_factors == 1 and bool(table.where(kind=_KINDS).all())
 
 
 class _Group:
-    """One group's distinct response patterns. Its values hold the log of the variance."""
+    """One group's likelihood. Its values hold the logs of the variances."""
+
+    def __init__(self, model: Model, near: ParameterTable, group: int) -> None:
+        self._data, self._rows = GroupAnswers(model, group), near[near.group == group]
+        self._logged = self._rows.kind == VARIANCE
+
+    def _at(self, values: Floats) -> tuple[GroupGrid, Floats]:
+        plain = np.where(self._logged, np.exp(values), values)
+        rows = replace(self._rows, value=plain)
+        return GroupGrid(self._data, rows), np.where(self._logged, plain, 1)
+
+    def gradient(self, values: Floats) -> tuple[float, Floats]:
+        try:
+            grid, from_log = self._at(values)
+            log_lik, gradient = grid.gradient()
+        except np.linalg.LinAlgError:  # a line search left the covariance matrices
+            return -np.inf, np.zeros(len(values))
+        return log_lik, gradient * from_log
+
+    def information(self, values: Floats) -> Floats:
+        grid, from_log = self._at(values)
+        return np.asarray(grid.information * np.outer(from_log, from_log))
+
+    def rough_values(self) -> Floats:
+        rows, sample = self._rows, self._data.model.sample
+        found = rows.where(kind=SLOPES).astype(float)
+        for row in np.flatnonzero((rows.item != NO_ITEM) & (rows.kind == INTERCEPT)):
+            j, k = rows.item[row], max(rows.category[row], 1)
+            counts = sample.category_counts[self._data.group, j, : sample.n_categories[j]] + 0.5
+            steps = sample.types[j].sums_steps
+            odds = counts[k] / counts[0] if steps else counts[k:].sum() / counts[:k].sum()
+            found[row] = 1.2 * np.log(odds)
+        return found
+
+
+class _LogisticGroup:
+    """The same where `is_logistic`, several times as fast."""
 
     def __init__(self, responses: Floats, kinds: Words, theta: Floats) -> None:
         self._places = [np.flatnonzero(kinds == kind) for kind in _KINDS]
@@ -84,7 +134,9 @@ class Likelihood:
         """The values of `near` lie near every maximum sought; they are NaN where unknown."""
         sample, kinds = model.sample, near.kind[near.group == 0]
         self._groups = [
-            _Group(sample.scored[sample.rows(g)], kinds, model.controls.theta)
+            _LogisticGroup(sample.scored[sample.rows(g)], kinds, model.controls.theta)
+            if is_logistic(model)
+            else _Group(model, near, g)
             for g in range(len(sample.groups))
         ]
         start, self._logged = near.value.reshape(len(self._groups), -1).copy(), kinds == VARIANCE

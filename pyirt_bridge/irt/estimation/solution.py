@@ -12,6 +12,7 @@ from pyirt_bridge.engines.tasks import Task, r_task
 from pyirt_bridge.irt.estimation import maximum
 from pyirt_bridge.irt.estimation.boundary import boundary_problems, runaway_slopes
 from pyirt_bridge.irt.estimation.call import MirtCall
+from pyirt_bridge.irt.estimation.grid import GroupAnswers, GroupGrid
 from pyirt_bridge.irt.model.controls import MIRT_CYCLES, MOST_CYCLES, OFF_GRID_LIMIT, Controls
 from pyirt_bridge.irt.model.item_types import ON_LOGIT, SLOPE
 from pyirt_bridge.irt.model.parameters import MEAN, VARIANCE, ParameterTable
@@ -31,6 +32,8 @@ class Solution:
     """Guessing is on the logit scale here. All NaN without standard errors."""
     statistics: dict[str, float]
     started_at_maximum: bool
+    rotation: Floats | None = None
+    """An exploratory fit's slopes times this are the rotated ones."""
 
     __getstate__ = without_caches
 
@@ -44,14 +47,17 @@ class Solution:
 
     @property
     def distributions(self) -> list[tuple[float, float]]:
-        """Each group's mean and variance."""
-        moments = np.hstack([self.parameters.values(MEAN), self.parameters.values(VARIANCE)])
-        return [(mean, variance) for mean, variance in moments.tolist()]
+        """The mean and the variance of each group's every factor."""
+        means, variances = (self.parameters.values(kind).ravel() for kind in (MEAN, VARIANCE))
+        return list(zip(means.tolist(), variances.tolist(), strict=True))
+
+    def distribution(self, group: int, factor: int) -> tuple[float, float]:
+        return self.distributions[group * self.model.n_factors + factor]
 
     @property
     def slopes(self) -> Floats:
-        """Each item's, in the first group."""
-        return np.asarray(self.parameters.values(SLOPE)[0].reshape(len(self.model.sample.items)))
+        """Each item's on its main factor, in the first group."""
+        return np.asarray(self.parameters.slopes(0)[:, : len(self.model.factor_items)].sum(axis=1))
 
     def covariance(self, rows: Bools) -> Floats:
         """Of some parameters, on their own scales; zero for those that are fixed."""
@@ -59,6 +65,12 @@ class Solution:
         found = np.where(np.outer(table.free, table.free), self.vcov[np.ix_(columns, columns)], 0)
         from_logit = np.where(table.where(kind=ON_LOGIT), table.value * (1 - table.value), 1)
         return np.asarray(found * np.outer(from_logit, from_logit))
+
+    def rows(self, group: int) -> ParameterTable:
+        return self.parameters[self.parameters.group == group]
+
+    def grid(self, group: int) -> GroupGrid:
+        return GroupGrid(GroupAnswers(self.model, group), self.parameters)
 
     def call(self) -> MirtCall:
         """The call that starts from the estimates."""
@@ -118,8 +130,11 @@ class Solution:
             raise DataError(f"No test can rest on {name}. {self.problems()[0]}")
 
     def suspect_keys(self) -> list[str]:
-        falling = np.flatnonzero((self.parameters.values(SLOPE) < 0).any(axis=0))
-        names = listing(self.model.sample.items[j] for j in falling)
+        table, sample = self.parameters, self.model.sample
+        keyed = [j for j, item_type in enumerate(sample.types) if item_type.ordered]
+        below = table.where(kind=SLOPE, item=keyed) & (table.value < 0)
+        falling = np.unique(table.item[below & self.model.structure.is_simple])
+        names = listing(sample.items[j] for j in falling)
         return [f"The slope of {names} is negative: check the scoring key."] if names else []
 
     @property

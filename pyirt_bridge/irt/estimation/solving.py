@@ -15,7 +15,7 @@ from pyirt_bridge.irt.estimation.boundary import boundary_problems
 from pyirt_bridge.irt.estimation.call import MirtCall, rows_in
 from pyirt_bridge.irt.estimation.solution import Solution
 from pyirt_bridge.irt.model.controls import Controls
-from pyirt_bridge.irt.model.screening import require_estimable
+from pyirt_bridge.irt.model.screening import require_estimable, require_room
 from pyirt_bridge.irt.model.specification import Model
 
 
@@ -46,6 +46,7 @@ def _estimate(model: Model, standard_errors: bool) -> tuple[Controls, dict[str, 
         found = _estimate_once(model, standard_errors, limits[0])
         if wider := model.controls.widened(found.distributions):
             model = dataclasses.replace(model, controls=wider)
+            require_room(model)
             continue
         if boundary_problems(model, found.parameters):
             found.statistics["converged"] = 0.0
@@ -64,14 +65,18 @@ def _estimate_once(model: Model, standard_errors: bool, cycles: int) -> Solution
     statistics = {name: float(value[0]) for name, value in answer["statistics"].items()}
     require_parameter_count(statistics["n_parameters"], table.n_parameters)
     found = answer["parameters"].iloc[rows_in(answer["parameters"], model.sample, table)]
+    # Of parameters that are equal by two constraints, mirt may name only some.
+    columns = found["column"].groupby(table.unknown).transform("max")
     trusted = statistics["second_order"] == 1
+    rotate = model.structure.rotate
     return Solution(
         model=model,
         mirt=answer["mirt"],
         # mirt's acceleration moves even a fixed value in its last digit.
         estimates=np.where(table.free, found["value"], table.value),
-        columns=np.nan_to_num(found["column"], nan=1).astype(int) - 1,
+        columns=np.nan_to_num(columns, nan=1).astype(int) - 1,
         vcov=answer["vcov"] if trusted else np.full(answer["vcov"].shape, np.nan),
         statistics=statistics,
         started_at_maximum=call.at_maximum,
+        rotation=call_r("rotation_matrix", mirt=answer["mirt"], rotate=rotate) if rotate else None,
     )

@@ -4,7 +4,6 @@ After Halpin (2024, Psychometrika 89): each item's own estimates in two groups i
 between their scales, and Tukey's bisquare finds the centre of these.
 """
 
-import dataclasses
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -13,11 +12,9 @@ import pandas as pd
 
 from pyirt_bridge.core.arrays import Bools, Floats, Ints
 from pyirt_bridge.core.errors import listing
-from pyirt_bridge.irt.estimation.grid import GroupGrid
 from pyirt_bridge.irt.estimation.solution import Solution
-from pyirt_bridge.irt.estimation.solving import solve
-from pyirt_bridge.irt.model.item_types import INTERCEPT, SLOPE
-from pyirt_bridge.irt.model.parameters import NO_ITEM, ParameterTable
+from pyirt_bridge.irt.linking.own_fits import OwnFits, fit_apart
+from pyirt_bridge.irt.model.item_types import SLOPE
 from pyirt_bridge.irt.model.sample import Sample, labelled
 from pyirt_bridge.irt.model.screening import SMALLEST_GROUP, first_gap
 
@@ -26,13 +23,10 @@ FEWEST_ITEMS = 3
 _LEVEL = 0.05
 _BISQUARE_LEVEL = 0.01  # an item further from the centre than this has no weight
 _ROUNDS = 30
-_RIDGE = 0.01
 _AS_LARGE = 0.75
 # The noncentrality that a wrong scale may lend a clean item's test.
 _HARMLESS_SHIFT = 0.4
 _ENOUGH_ANSWERS = 200
-
-type _Estimates = tuple[ParameterTable, Floats]
 
 
 class _Pair:
@@ -96,31 +90,30 @@ class _Pair:
         return float(self._sizes(self._design @ self.estimator(items) @ self._values)[items].mean())
 
 
-class Link:
-    """`items` are positions in the constrained fit; `own` has those items, free in each group."""
+class FactorLink:
+    """Of one main factor. `own` has some of the constrained fit's items, free in each group."""
 
-    def __init__(self, constrained: Solution, own: Solution, items: Sequence[int]) -> None:
-        self._constrained, self.items = constrained, np.array(items)
+    def __init__(self, constrained: Solution, factor: int, own: OwnFits) -> None:
+        self._constrained, self._factor = constrained, factor
+        self.items = np.intersect1d(own.items, constrained.model.factor_items[factor])
         sample = constrained.model.sample
         self._focal = [g for g in range(len(sample.groups)) if g != sample.reference]
-        reference = _own_estimates(own, sample.reference)
-        self._pairs = [self._pair(own, reference, g) for g in self._focal]
-        everything = np.ones(len(items), dtype=bool)
+        self._pairs = [self._pair(own, g) for g in self._focal]
+        everything = np.ones(len(self.items), dtype=bool)
         self._centres = [pair.centre(everything) for pair in self._pairs]
         self.p_values = self._p_values(self._centres)
         self._agrees = self.p_values >= _LEVEL
 
-    def _pair(self, own: Solution, reference: _Estimates, group: int) -> _Pair:
-        (rows, first), (focal, second) = reference, _own_estimates(own, group)
-        mean, variance = self._constrained.distributions[group]
+    def _pair(self, own: OwnFits, group: int) -> _Pair:
+        groups = (self._constrained.model.sample.reference, group)
+        (rows, first), (focal, second) = (own.estimates(g, self.items) for g in groups)
+        mean, variance = self._constrained.distribution(group, self._factor)
         item, is_slope = rows.item, rows.kind == SLOPE
         # An intercept moves by the slope times the mean; one that sums k steps, by k times that.
-        sums_steps = np.array([item_type.sums_steps for item_type in own.model.sample.types])[item]
-        steps = (rows.kind == INTERCEPT) * np.where(sums_steps, rows.category, 1)
-        slopes = self._constrained.slopes[self.items][item]
+        steps, slopes = own.moves(rows), self._constrained.slopes[item]
         to_focal = np.diag(np.where(is_slope, np.sqrt(variance), 1))
         to_focal += mean * steps[:, None] * ((item[:, None] == item) & is_slope)
-        implied = to_focal @ rows.value + mean * (not is_slope.any())
+        implied = to_focal @ rows.value + mean * steps * (not is_slope.any())
         design = np.column_stack([steps * slopes, is_slope * slopes][: 1 + is_slope.any()])
         covariance = to_focal @ first @ to_focal.T + second
         return _Pair(focal.value - implied, covariance, design, item)
@@ -168,7 +161,10 @@ class Link:
                 f"Two sets of items of about equal size agree on different links ({one}; and "
                 f"{other}), and the data cannot choose between them."
             )
-        count = f"Only {len(self.agreeing)} of {len(self.items)} items agree on any one link."
+        which = self._constrained.model.of_factor(self._factor)
+        count = (
+            f"Only {len(self.agreeing)} of {len(self.items)} items{which} agree on any one link."
+        )
         return "" if self.has_majority and self.is_clear else count
 
     def supports(self, anchors: Sequence[int]) -> bool:
@@ -197,7 +193,8 @@ class Link:
 
     def table(self) -> pd.DataFrame:
         """A row for each focal group. With Rasch items alone, the variance is the fit's."""
-        mean, variance = np.array(self._constrained.distributions)[self._focal].T
+        fit, factor = self._constrained, self._factor
+        mean, variance = np.transpose([fit.distribution(g, factor) for g in self._focal])
         changes = np.array([np.append(centre, 0)[:2] for centre in self._centres])
         return pd.DataFrame(
             {
@@ -207,36 +204,50 @@ class Link:
                 "n_items": len(self.items),
                 "n_agreeing": len(self.agreeing),
                 "n_rivals": len(self.rivals),
+                "factor": labelled(fit.model.structure.main, [factor] * len(mean)),
             }
         )
+
+
+class Link:
+    """Every main factor's together."""
+
+    def __init__(self, constrained: Solution, own: OwnFits) -> None:
+        factors = range(len(constrained.model.factor_items))
+        self._links = links = [FactorLink(constrained, f, own) for f in factors]
+        items = np.concatenate([link.items for link in links])
+        self.items = np.sort(items)
+        self.p_values = np.concatenate([link.p_values for link in links])[np.argsort(items)]
+        self.agreeing = sorted(j for link in links for j in link.agreeing)
+        self.rivals = sorted(j for link in links for j in link.rivals)
+        self.has_majority = all(link.has_majority for link in links)
+        self.is_clear = all(link.is_clear for link in links)
+
+    def doubt(self) -> str:
+        return " ".join(filter(None, (link.doubt() for link in self._links)))
+
+    def supports(self, anchors: Sequence[int]) -> bool:
+        return all(link.supports(anchors) for link in self._links)
+
+    def supports_the_fit(self) -> bool:
+        return all(link.supports_the_fit() for link in self._links)
+
+    def ranked(self) -> list[int]:
+        return [j for link in self._links for j in link.ranked()]
+
+    def table(self) -> pd.DataFrame:
+        return pd.concat([link.table() for link in self._links], ignore_index=True)
 
 
 def find_link(constrained: Solution, configural: Solution | None = None) -> Link | None:
     """From the items that every group can estimate; None if too few, or no convergence."""
     model, sample = constrained.model, constrained.model.sample
     items = [j for j in range(len(sample.items)) if not first_gap(sample, j)]
-    if len(items) < FEWEST_ITEMS:
+    fewest = min(len(set(own).intersection(items)) for own in model.factor_items)
+    if fewest < FEWEST_ITEMS or not model.structure.is_simple:
         return None
-    # Beside others, a Rasch item's slope would depend on the group's SD like theirs.
-    freed = sample.unit_slopes & ~sample.unit_slopes[items].all()
-    types = tuple(sample.types[j].nests_in[0] if freed[j] else sample.item_types[j] for j in items)
-    if configural is None or types != sample.item_types:
-        part = dataclasses.replace(sample.take(columns=items), item_types=types)
-        keying = dict(zip(sample.items, np.sign(constrained.slopes).tolist(), strict=True))
-        free = dataclasses.replace(model, keying=keying).on(part).with_fast(True)
-        configural = solve(free, standard_errors=False)
-    # A slope that ran away has so large an error that it bears on nothing.
-    usable = configural.converged or len(configural.runaway.item)
-    return Link(constrained, configural, items) if usable else None
-
-
-def _own_estimates(own: Solution, group: int) -> _Estimates:
-    """A group's estimated item parameters and their covariance."""
-    grid = GroupGrid(own, group)
-    rows = grid.rows[grid.rows.free]
-    covariance = np.linalg.inv(grid.information + _RIDGE * np.eye(len(rows.item)))
-    of_items = rows.item != NO_ITEM
-    return rows[of_items], covariance[np.ix_(of_items, of_items)]
+    own = fit_apart(constrained, configural, items)
+    return Link(constrained, own) if own else None
 
 
 def widely_answered(sample: Sample) -> Bools:

@@ -9,6 +9,7 @@ import numpy as np
 
 from pyirt_bridge.core.arrays import Bools, Floats
 from pyirt_bridge.core.errors import DataError, listing, option
+from pyirt_bridge.data.answers import codes_for
 from pyirt_bridge.irt.model.direction import find_direction
 from pyirt_bridge.irt.model.sample import FEWEST_ANSWERS, Categories, Sample
 
@@ -20,6 +21,8 @@ def merge_unused(sample: Sample, items: Iterable[int]) -> Sample:
     """Where a group never uses a category of one of `items`, merge it with a neighbour for all."""
     merged = {}
     for j in items:
+        if not sample.types[j].ordered or sample.types[j].shared:
+            continue  # Its categories have no neighbours, or are those of other items too.
         answers = sample.category_counts[:, j].sum(axis=1)
         if (answers[answers > 0] < FEWEST_ANSWERS).any():
             continue  # A handful of answers would cost every group its categories.
@@ -61,12 +64,18 @@ def describe_categories(sample: Sample) -> str:
         f"{text} ({'all items' if len(labels) == len(sample.items) else listing(labels)})"
         for text, labels in items.items()
     ]
+    for words in dict.fromkeys(sample.words.values()):
+        if codes_for(words) != list(words):
+            parts.append(", ".join(map("{} = {}".format, codes_for(words), words)))
     return f"Categories: {'; '.join(parts)}." if parts else ""
 
 
 def require_ordered_ends(sample: Sample) -> None:
     """Refuse an end code whose takers are plainly not at that end on the other items."""
-    items = [j for j in range(len(sample.items)) if len(sample.codes_of(j)) > 2]
+    if not all(item_type.ordered for item_type in sample.types):
+        return
+    undeclared = (j for j, item in enumerate(sample.items) if item not in sample.words)
+    items = [j for j in undeclared if len(sample.codes_of(j)) > 2]
     for outward, end in ((-1, 0), (1, -1)):
         for code in sorted({sample.codes_of(j)[end] for j in items}):
             having = [j for j in items if sample.codes_of(j)[end] == code]

@@ -5,6 +5,7 @@ each group picks a direction by chance.
 """
 
 import dataclasses
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -26,6 +27,18 @@ class Direction:
     """Whether mirt finds this direction by itself, in every group."""
     plainly_reversed: tuple[int, ...] = ()
     """Items that point the other way far beyond chance."""
+
+
+def find_directions(sample: Sample, known: Floats, factors: Sequence[list[int]]) -> Direction:
+    """Each factor's own. `factors` holds the positions of their items."""
+    if len(factors) == 1:
+        return find_direction(sample, known)
+    signs, follows, against = np.ones(len(sample.items)), True, list[int]()
+    for items in factors:
+        found = find_direction(sample.take(columns=items), known[items])
+        signs[items], follows = found.signs, follows and found.follows_total
+        against += [items[k] for k in found.plainly_reversed]
+    return Direction(signs, follows, tuple(against))
 
 
 def find_direction(sample: Sample, known_slopes: Floats) -> Direction:

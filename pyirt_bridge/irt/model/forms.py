@@ -26,6 +26,8 @@ class Form:
     items: Ints
     rows: Bools
     """The rows of the sample that took it."""
+    factor: int = 0
+    """Each main factor has a total of its own, and `items` are only that factor's."""
 
 
 def find_forms(model: Model) -> list[Form]:
@@ -37,7 +39,7 @@ def find_forms(model: Model) -> list[Form]:
     ]
     parts = sorted({items for forms in found for items in forms} - {everything})
     labels = {everything: EVERYONE} | {items: f"form {k}" for k, items in enumerate(parts, 1)}
-    return [
+    whole = [
         form
         for g, forms in enumerate(found)
         for form in [
@@ -45,6 +47,12 @@ def find_forms(model: Model) -> list[Form]:
             for items in sorted(forms)
         ]
         or [Form(g, NO_FORM, np.flatnonzero(sample.given[g]), sample.rows(g))]
+    ]
+    return [
+        dataclasses.replace(form, items=own, factor=f)
+        for form in whole
+        for f, items in enumerate(model.factor_items)
+        if len(own := np.intersect1d(form.items, items))
     ]
 
 
@@ -98,12 +106,14 @@ def _within(rows: Bools, sets: Bools) -> Bools:
     return np.asarray(rows.astype(np.float32) @ (~sets).T.astype(np.float32) == 0)
 
 
-def form_columns(sample: Sample, forms: Sequence[Form], repeats: Ints | int = 1) -> pd.DataFrame:
-    """`group` and `form`, with so many rows for each."""
+def form_columns(model: Model, forms: Sequence[Form], repeats: Ints | int = 1) -> pd.DataFrame:
+    """`group`, `form` and `factor`, with so many rows for each."""
+    groups, factors = np.repeat([(form.group, form.factor) for form in forms], repeats, axis=0).T
     return pd.DataFrame(
         {
-            "group": labelled(sample.groups, np.repeat([form.group for form in forms], repeats)),
+            "group": labelled(model.sample.groups, groups),
             "form": np.repeat([form.label for form in forms], repeats).astype(str),
+            "factor": labelled(model.structure.main, factors),
         }
     )
 
@@ -111,7 +121,7 @@ def form_columns(sample: Sample, forms: Sequence[Form], repeats: Ints | int = 1)
 def form_table(model: Model) -> pd.DataFrame:
     forms = find_forms(model)
     lengths = np.array([len(form.items) for form in forms])
-    return form_columns(model.sample, forms, lengths).assign(
+    return form_columns(model, forms, lengths).assign(
         n=np.repeat([form.rows.sum() for form in forms], lengths),
         item=labelled(model.sample.items, np.concatenate([form.items for form in forms])),
     )
@@ -120,7 +130,7 @@ def form_table(model: Model) -> pd.DataFrame:
 def form_notes(model: Model) -> list[str]:
     forms, notes = find_forms(model), []
     if labels := {form.label for form in forms} - {EVERYONE, NO_FORM}:
-        others = model.sample.used.sum() - sum(form.rows.sum() for form in forms)
+        others = model.sample.used.sum() - np.any([form.rows for form in forms], axis=0).sum()
         notes.append(
             f"People took different items, so totals, test curves and reliability are given for "
             f"each form. There are {len(labels)} short of the whole test."

@@ -8,8 +8,9 @@ import pandas as pd
 from pyirt_bridge.core.errors import DataError, listing, option, wrong
 from pyirt_bridge.data.responses import Responses
 from pyirt_bridge.irt.model.categories import as_text, from_text
-from pyirt_bridge.irt.model.item_types import ITEM_TYPES
-from pyirt_bridge.irt.model.sample import Categories, Sample
+from pyirt_bridge.irt.model.item_types import ITEM_TYPES, our_name
+from pyirt_bridge.irt.model.sample import Categories
+from pyirt_bridge.irt.model.specification import Model
 
 
 def parameters_by_item(table: pd.DataFrame, source: str) -> dict[Hashable, dict[str, float]]:
@@ -39,6 +40,10 @@ class Bank:
             dict(table[["item", name]].dropna().to_numpy().tolist()) if name in table else {}
             for name in ("item_type", "categories")
         )
+
+    def knows(self, item: Hashable) -> bool:
+        """Whether the table has the item's categories."""
+        return item in self._categories
 
     def categories_for(
         self, responses: Responses, types: Sequence[str]
@@ -85,21 +90,27 @@ class Bank:
                 f"({listing(items)}). Common items need the same names."
             )
 
-    def values_for(self, sample: Sample) -> dict[int, dict[str, float]]:
+    def values_for(self, model: Model) -> dict[int, dict[str, float]]:
         """By item position and mirt's parameter name."""
-        fixed = {}
+        sample, table, fixed = model.sample, model.parameters, {}
         for j, (item, item_type) in enumerate(zip(sample.items, sample.item_types, strict=True)):
             if (known := self._values.get(item)) is None:
                 continue
-            names = sample.types[j].named_parameters(sample.n_categories[j])
-            if set(names) != set(known) or self._types.get(item, item_type) != item_type:
+            rows = table[table.where(group=0, item=j)]
+            ours = map(our_name, rows.kind.tolist(), rows.category)
+            names = dict(zip(ours, rows.name.tolist(), strict=True))
+            if (
+                sorted(known) != sorted(names)
+                or len(names) < len(rows.name)
+                or self._types.get(item, item_type) != item_type
+            ):
                 raise DataError(
                     f"Item {listing([item])} is a {item_type} item with {listing(names)} here, but "
                     f"{option('fixed')} has it as {self._types.get(item, 'one')} with "
                     f"{listing(known)}. Give it the same {option('model')} and categories, or "
                     f"leave it out of {option('fixed')}."
                 )
-            fixed[j] = {names[name].name: value for name, value in known.items()}
+            fixed[j] = {names[name]: value for name, value in known.items()}
         return fixed
 
 

@@ -39,6 +39,10 @@ class Sample:
     not_presented: list[Any]
     categories: dict[Hashable, Categories] = field(default_factory=dict)
     """Of the items whose categories are not simply the codes that occur: fixed or merged ones."""
+    words: dict[Hashable, tuple[Any, ...]] = field(default_factory=dict)
+    """The answers of the items in `categories=`, from the lowest to the highest."""
+    pivots: dict[Hashable, int] = field(default_factory=dict)
+    """A reversed item's code is this less the answer."""
 
     __getstate__ = without_caches
 
@@ -185,6 +189,9 @@ class Sample:
         no_answer = int((~self.used).sum()) - no_group
         left_out = {f"no {self.group_column}": no_group, "no answers": no_answer}
         notes = [f"{n} row(s) with {reason} were left out." for reason, n in left_out.items() if n]
+        for pivot in dict.fromkeys(self.pivots.values()):
+            if items := [item for item in self.items if self.pivots.get(item) == pivot]:
+                notes.append(f"Reversed, as {pivot} less the answer: {listing(items, len(items))}.")
         for j, categories in self.set_categories.items():
             if merged := [" and ".join(map(str, codes)) for codes in categories if len(codes) > 1]:
                 notes.append(

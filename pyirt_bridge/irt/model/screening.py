@@ -7,12 +7,17 @@ import numpy as np
 
 from pyirt_bridge.core.arrays import Floats
 from pyirt_bridge.core.errors import DataError, listing, option
-from pyirt_bridge.irt.model.item_types import SLOPE
-from pyirt_bridge.irt.model.sample import Sample
+from pyirt_bridge.core.memory import require_memory
+from pyirt_bridge.irt.model.controls import QMC
+from pyirt_bridge.irt.model.identification import require_identified
+from pyirt_bridge.irt.model.item_types import SLOPE, STEP
+from pyirt_bridge.irt.model.sample import Sample, distinct_patterns
 from pyirt_bridge.irt.model.specification import Model
 
 SMALLEST_GROUP = 20
 _MOST_PARTS = 8
+_SMALL_GRID = 1000
+_COPIES = 6
 
 
 def require_enough_people(sample: Sample) -> None:
@@ -62,12 +67,38 @@ def require_estimable(model: Model) -> None:
             f"{len(sample.items)} items are too few for a model with {table.n_parameters} "
             f"parameters. Add items, or use a simpler model such as {option('model', 'Rasch')}."
         )
-    if not (model.as_published or SLOPE in model.priors):
+    _require_one_rating_scale(sample)
+    if model.n_factors > 1 or model.structure.statements or model.structure.covariances:
+        require_identified(model)
+    elif not (model.as_published or SLOPE in model.priors or (table.tie >= 0).any()):
         _require_three_items(model)
-    if "lognormal" in model.priors.get(SLOPE, ()):
+    if "lognormal" in table.prior[table.kind == SLOPE]:
         _require_rising_items(model)
-    if table.linked:
-        require_link(model, table.equal_items)
+    if (table.label >= 0).any() or (table.fixed_items and not model.structure.statements):
+        require_link(model, table.linking_items if table.linked else table.item[table.invariant])
+    require_room(model)
+
+
+def require_room(model: Model) -> None:
+    """mirt holds each pattern's likelihood, and each category's probability, at every node."""
+    sample, dimensions = model.sample, model.structure.dimensions
+    nodes, categories = model.controls.size(dimensions), sample.n_categories.sum()
+    rows = _COPIES * len(sample.groups) * (categories + model.n_factors)
+    # Up to here the count of patterns, which takes a sort, cannot matter.
+    if nodes > _SMALL_GRID:
+        rows += 2 * len(distinct_patterns(sample.scored[sample.used] - sample.lowest)[0])
+        other = "" if model.structure.testlets else f", or use {option('method', QMC)}"
+        remedy = f"Lower {option('nodes')}{other * (model.controls.method != QMC)}."
+        require_memory(8.0 * nodes * rows, f"A grid of {nodes:,} nodes", remedy)
+
+
+def _require_one_rating_scale(sample: Sample) -> None:
+    rated = [j for j, item_type in enumerate(sample.types) if STEP in item_type.shared]
+    if odd := [j for j in rated if sample.codes_of(j) != sample.codes_of(rated[0])]:
+        raise DataError(
+            f"RSM items share their categories, but {listing([sample.items[odd[0]]])} shows others "
+            f"than {listing([sample.items[rated[0]]])}. Use {option('model', 'PCM')}."
+        )
 
 
 def _require_rising_items(model: Model) -> None:
@@ -96,19 +127,22 @@ def _require_three_items(model: Model) -> None:
 
 
 def require_link(model: Model, equal: Iterable[int]) -> None:
-    """Every group must reach the reference, or the fixed items, through items that it answered."""
-    sample = model.sample
-    shared = sample.given[:, list(equal)]
-    reached = np.arange(len(sample.groups)) == sample.reference
-    if fixed := model.parameters.fixed_items:
-        reached = sample.given[:, fixed].any(axis=1)
-    for _ in sample.groups:
-        reached = reached | shared[:, shared[reached].any(axis=0)].any(axis=1)
-    if not reached.all():
-        raise DataError(
-            f"No equal or fixed item puts group {listing([sample.groups[reached.argmin()]])} on "
-            "the common scale. Hold more items equal, among those that it answered."
-        )
+    """On each factor, every group must reach the reference, or the fixed items, through items that
+    it answered."""
+    sample, equal, fixed = model.sample, set(equal), model.parameters.fixed_items
+    for factor, items in enumerate(model.factor_items):
+        shared = sample.given[:, [j for j in items if j in equal]]
+        reached = np.arange(len(sample.groups)) == sample.reference
+        if fixed:
+            reached = sample.given[:, [j for j in items if j in fixed]].any(axis=1)
+        for _ in sample.groups:
+            reached = reached | shared[:, shared[reached].any(axis=0)].any(axis=1)
+        if not reached.all():
+            raise DataError(
+                f"No equal or fixed item puts group {listing([sample.groups[reached.argmin()]])} "
+                f"on the common scale{model.of_factor(factor)}. Hold more items equal, among those "
+                "that it answered."
+            )
 
 
 def require_no_derived_item(sample: Sample) -> None:

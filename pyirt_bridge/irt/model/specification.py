@@ -7,22 +7,27 @@ from typing import Any, Self
 
 import numpy as np
 
-from pyirt_bridge.core.arrays import Floats
+from pyirt_bridge.core.arrays import Bools, Floats
+from pyirt_bridge.core.errors import DataError, listing, option
 from pyirt_bridge.core.options import flag, flagged, option_group
 from pyirt_bridge.core.storage import stored
 from pyirt_bridge.irt.model.categories import merge_unused
-from pyirt_bridge.irt.model.controls import Controls
-from pyirt_bridge.irt.model.direction import Direction, find_direction
-from pyirt_bridge.irt.model.item_types import SLOPE
-from pyirt_bridge.irt.model.parameters import ParameterTable, Prior
-from pyirt_bridge.irt.model.priors import Priors, check_priors
+from pyirt_bridge.irt.model.compiling import compile_table, identified, restated
+from pyirt_bridge.irt.model.controls import MOST_GRID_DIMENSIONS, QMC, ControlOptions, Controls
+from pyirt_bridge.irt.model.direction import Direction, find_directions
+from pyirt_bridge.irt.model.item_types import SLOPE, SLOPES, TESTLET_SLOPE
+from pyirt_bridge.irt.model.parameters import MEAN, ParameterTable
+from pyirt_bridge.irt.model.priors import Prior, Priors, check_priors
 from pyirt_bridge.irt.model.sample import Sample
+from pyirt_bridge.irt.model.structure import Structure
 
 _FLAT_START = 0.25
 _GAPS = (
     "With missing answers, M2, RMSEA, SRMSR, outfit z and the signed and unsigned "
     "differences are corrected, and so are not plain mirt's."
 )
+_PAIRS = "The two items of testlet {} share one slope on it, since only their product shows."
+_NODES = "The quasi-Monte Carlo nodes are centred on each group's means, which plain mirt misses."
 _PRIOR_NOTES = {
     "beta": "The estimates are the mode under the beta prior, which plain mirt misses.",
     "lognormal": "Standard errors use the lognormal prior's true curvature, unlike plain mirt's.",
@@ -40,16 +45,24 @@ class Model:
     """Plain mirt's numbers and the paper's rules, faults included."""
     keying: dict[Hashable, float] = field(default_factory=dict)
     """The signs of the items' slopes in a wider analysis, whose direction this fit keeps."""
+    structure: Structure = field(default_factory=Structure)
 
     def on(self, sample: Sample) -> Self:
         """The configural model of other people or items."""
-        return replace(self, sample=sample, parameters=ParameterTable.of(sample, self.priors))
+        structure = self.structure.on(sample.items)
+        table = compile_table(sample, structure, self.priors)
+        return replace(self, sample=sample, structure=structure, parameters=table)
 
     def with_equal(self, items: Iterable[int]) -> Self:
         """With these items equal across the groups, and no others."""
-        table = self.parameters.release(self.parameters.free)
-        table = table.equate(table.where(item=items)).identified(self.sample.reference)
-        return replace(self, parameters=table)
+        return self.with_equal_rows(self.parameters.where(item=items))
+
+    def with_equal_slopes(self) -> Self:
+        """The metric model."""
+        return self.with_equal_rows(self.parameters.where(kind=SLOPES))
+
+    def with_equal_rows(self, rows: Bools) -> Self:
+        return self._identified(self.parameters.release(self.parameters.free).equate(rows))
 
     def with_fixed(self, known: Mapping[int, Mapping[str, float]]) -> Self:
         """With values by item position and mirt's name."""
@@ -57,7 +70,12 @@ class Model:
         for item, values in known.items():
             rows = table.item == item
             table = table.fix(rows, [values[name] for name in table.name[rows]])
-        return replace(self, parameters=table.identified(self.sample.reference))
+        return self._identified(table)
+
+    def _identified(self, table: ParameterTable) -> Self:
+        sample, structure = self.sample, self.structure
+        table = identified(table, sample.reference, structure, not structure.says("FIXED"))
+        return replace(self, parameters=restated(table, sample, structure))
 
     def with_merged(self, items: Iterable[int]) -> Self:
         """With the categories of `items` merged that some group never uses."""
@@ -75,24 +93,57 @@ class Model:
         return len(self.sample.groups) > 1 and not self.parameters.linked
 
     @property
+    def n_factors(self) -> int:
+        return len(self.structure.labels)
+
+    def of_factor(self, factor: int) -> str:
+        """Words that name a main factor, if there are several."""
+        main = self.structure.main
+        return f" of factor {listing([main[factor]])}" * (len(main) > 1)
+
+    def require_simple(self, what: str) -> None:
+        if not self.structure.is_simple:
+            raise DataError(
+                f"{what} needs items that each measure one factor, beside any testlet. Name such "
+                f"factors in {option('factors')}."
+            )
+
+    def first_of_each_factor(self, ranked: Iterable[int], count: int) -> list[int]:
+        """So many of each main factor's items, in their order."""
+        ranked = list(ranked)
+        chosen = [[j for j in ranked if j in items][:count] for items in self.factor_items]
+        return [j for j in ranked if any(j in own for own in chosen)]
+
+    @cached_property
+    def factor_items(self) -> list[list[int]]:
+        """The positions of each main factor's items."""
+        structure = self.structure
+        return [structure.items_of(f, self.sample.items) for f in range(len(structure.main))]
+
+    @property
     def known_slopes(self) -> Floats:
         """Each item's, or 0 where it is estimated."""
         table = self.parameters
-        return np.where(table.free, 0, table.value)[table.where(group=0, kind=SLOPE)]
+        rows = table.where(group=0, kind=SLOPE, free=False)
+        return np.bincount(table.item[rows], table.value[rows], len(self.sample.items))
 
     @cached_property
     def direction(self) -> Direction:
-        sample = self.sample
-        family, centre, _ = self.priors.get(SLOPE, ("", 1.0, 1.0))
+        sample, table = self.sample, self.parameters
+        rows = table[table.where(kind=SLOPE, free=True)]
         as_keyed = Direction(np.ones(len(sample.items)), follows_total=True)
-        if self.as_published or sample.unit_slopes.all():
+        own_slopes = (rows.tie < 0).any() and not self.structure.says("START")
+        ordered = all(item_type.ordered for item_type in sample.types)
+        if self.as_published or not (own_slopes and ordered and self.structure.is_simple):
             return as_keyed
         slopes = self.known_slopes
         if not slopes.any():
             slopes = np.array([self.keying.get(item, 0) for item in sample.items])
-        found = find_direction(sample, slopes)
-        if family == "lognormal":
-            return replace(as_keyed, plainly_reversed=found.plainly_reversed)
+        found = find_directions(sample, slopes, self.factor_items)
+        if (positive := rows.item[rows.prior == "lognormal"]).size:
+            against = tuple(j for j in found.plainly_reversed if j in positive)
+            return replace(as_keyed, plainly_reversed=against)
+        centre = rows.prior_values[rows.prior != "", 0].min(initial=1)
         if centre >= _FLAT_START:
             return found
         # mirt starts at a normal prior's mean, and zero is a saddle.
@@ -101,24 +152,41 @@ class Model:
 
     def directed(self) -> ParameterTable:
         """The parameters, with starting values for the estimated slopes."""
-        slopes = self.parameters.where(kind=SLOPE, free=True)
+        slopes = self.parameters.where(kind=SLOPES, free=True)
         return self.parameters.start(self.direction.signs[self.parameters.item[slopes]], slopes)
 
     @property
     def mended_priors(self) -> dict[str, tuple[float, float]]:
         """The priors that mirt treats wrongly, by family."""
-        given = () if self.as_published else self.priors.values()
-        return {prior[0]: prior[1:] for prior in given if prior[0] in _PRIOR_NOTES}
+        table = self.parameters
+        rows = table.where(prior=[] if self.as_published else list(_PRIOR_NOTES))
+        values = map(tuple, table.prior_values[rows].tolist())
+        return dict(zip(table.prior[rows].tolist(), values, strict=True))
 
     @property
     def mends_gaps(self) -> bool:
         """Whether statistics that mirt gets wrong with missing answers are computed otherwise."""
         return self.sample.has_gaps and not self.as_published
 
+    @property
+    def mends_nodes(self) -> bool:
+        """mirt multiplies the means by the root of the covariances when it places QMC nodes."""
+        table = self.parameters
+        moved = (table.free | (table.value != 0))[table.kind == MEAN].any()
+        uses_qmc = self.controls.method == QMC or self.n_factors > MOST_GRID_DIMENSIONS
+        return bool(moved and uses_qmc and not self.as_published)
+
     def corrections(self) -> list[str]:
         """Notes on the numbers that differ from plain mirt's because of the data or the priors."""
         priors = [note for family, note in _PRIOR_NOTES.items() if family in self.mended_priors]
-        return [_GAPS] * self.mends_gaps + priors
+        pairs = [name for name, items in self.structure.testlets.items() if len(items) == 2]
+        tied = bool(self.parameters.where(kind=TESTLET_SLOPE, free=True).any() and pairs)
+        notes = {
+            _GAPS: self.mends_gaps,
+            _NODES: self.mends_nodes,
+            _PAIRS.format(listing(pairs)): tied,
+        }
+        return [note for note, applies in notes.items() if applies] + priors
 
     @property
     def lacks_categories(self) -> bool:
@@ -127,7 +195,7 @@ class Model:
 
     def settings(self) -> dict[str, Any]:
         """What a fit and a study both record."""
-        sample = self.sample
+        sample, structure = self.sample, self.structure
         return {
             "model": dict(zip(sample.items, sample.item_types, strict=True)),
             "group": sample.group_column,
@@ -135,6 +203,13 @@ class Model:
             "omitted": sample.omitted,
             "missing": sample.missing,
             "not_presented": sample.not_presented,
+            "reverse": list(sample.pivots),
+            "categories": sample.words,
+            "factors": structure.factors,
+            "testlets": structure.testlets,
+            "rotate": structure.rotate or None,
+            "syntax": structure.syntax or None,
+            "guessing": structure.guessing,
             "priors": self.priors,
             **{name: value for name, value in vars(self.controls).items() if name != "own_grid"},
             "as_published": self.as_published,
@@ -147,13 +222,16 @@ class MethodOptions:
     fast: bool = flagged(False, "Start mirt at the maximum; its last digits may differ.")
     as_published: bool = flagged(False, "The paper's rules and plain mirt's numbers.")
 
-    def specify(self, sample: Sample, controls: Controls) -> Model:
+    def specify(self, sample: Sample, controls: ControlOptions, structure: Structure) -> Model:
         """The configural model."""
-        priors = check_priors(self.priors, sample)
+        usual = controls.controls(structure.dimensions, bool(structure.testlets))
+        table = compile_table(sample, structure, {})
+        priors = check_priors(self.priors, table.kind[table.free], sample.types)
         return Model(
             sample=sample,
-            parameters=ParameterTable.of(sample, priors),
-            controls=replace(controls, fast=flag("fast", self.fast)),
+            structure=structure,
+            parameters=compile_table(sample, structure, priors) if priors else table,
+            controls=replace(usual, fast=flag("fast", self.fast)),
             priors=priors,
             as_published=flag("as_published", self.as_published),
         )

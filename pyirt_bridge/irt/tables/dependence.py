@@ -27,7 +27,7 @@ def dependence_table(solution: Solution, scores: Scores) -> pd.DataFrame:
     sample, tables = solution.model.sample, []
     first, second = np.triu_indices(len(sample.items), 1)
     for g, matrix in enumerate(for_each_group(solution, "q3_matrix", scores)):
-        table = PairTests(GroupGrid(solution, g)).table()
+        table = PairTests(solution.grid(g)).table()
         q3 = pd.Series(matrix[first, second])
         excess = q3 - q3.mean()
         if solution.model.as_published:
@@ -48,47 +48,49 @@ class PairTests:
 
     def __init__(self, grid: GroupGrid) -> None:
         self._grid = grid
-        self._first, self._second = np.triu_indices(len(grid.expected), 1)
-        self._seen = ~np.isnan(grid.patterns)
-        self._answers = np.nan_to_num(grid.patterns)
-        self._means = grid.posterior @ grid.expected.T * self._seen
-        self._inverse = np.linalg.pinv(grid.information, 1e-10, hermitian=True)
+        self._first, self._second = np.triu_indices(len(grid.traces), 1)
+        self._seen, self._counts = ~np.isnan(grid.data.patterns), grid.data.counts
+        self._answers = np.nan_to_num(grid.data.patterns)
+        self._means = grid.item_means(lambda trace: trace.curves.expected) * self._seen
+        self._of_estimates = grid.scores @ grid.estimates
+        information = grid.estimates.T @ grid.information @ grid.estimates
+        self._inverse = np.linalg.pinv(information, 1e-10, hermitian=True)
 
     def _over_people(self, values: Floats) -> Floats:
         """For each pair, the sum of the product of its two items' values."""
         seen = values * self._seen
-        return np.asarray(((seen.T * self._grid.counts) @ seen)[self._first, self._second])
+        return np.asarray(((seen.T * self._counts) @ seen)[self._first, self._second])
 
     def _scores(self, pairs: Ints) -> tuple[Floats, Floats]:
         """Patterns × pairs, less what the parameters absorb; and the sums of squares before."""
-        grid, j, k = self._grid, self._first[pairs], self._second[pairs]
-        found = grid.posterior @ (grid.expected[j] * grid.expected[k]).T
+        scores, j, k = self._of_estimates, self._first[pairs], self._second[pairs]
+        found = self._grid.product_means(j, k)
         found *= self._seen[:, j] & self._seen[:, k]
         found += self._answers[:, j] * (self._answers - self._means)[:, k]
         found -= self._answers[:, k] * self._means[:, j]
-        whole = grid.counts @ found**2
-        found -= grid.scores @ (self._inverse @ ((grid.scores.T * grid.counts) @ found))
+        whole = self._counts @ found**2
+        found -= scores @ (self._inverse @ ((scores.T * self._counts) @ found))
         return found, whole
 
     def table(self) -> pd.DataFrame:
         from scipy.special import ndtr, ndtri
 
         grid, n = self._grid, self._over_people(np.ones(1))
-        blocks = np.array_split(np.arange(len(n)), 1 + len(n) * len(grid.counts) // _CELLS_AT_ONCE)
+        blocks = np.array_split(np.arange(len(n)), 1 + len(n) * len(self._counts) // _CELLS_AT_ONCE)
         total, squares, whole = np.hstack(
             [
-                (grid.counts @ u, grid.counts @ u**2, before)
+                (self._counts @ u, self._counts @ u**2, before)
                 for u, before in map(self._scores, blocks)
             ]
         )
-        variances = grid.posterior @ grid.variance.T
-        cubes = [curves.central_moment(3) for curves in grid.curves]
-        people, spare = grid.counts.sum(), grid.counts.sum() - grid.rows.free.sum()
+        variances = grid.item_means(lambda trace: trace.curves.central_moment(2))
+        cubes = grid.item_means(lambda trace: trace.curves.central_moment(3))
+        people, spare = self._counts.sum(), self._counts.sum() - len(self._inverse)
         few = (n < FEWEST_ANSWERS) | (spare < FEWEST_ANSWERS)
-        absorbed = (squares <= 1e-6 * whole) | (len(grid.expected) < 4)
+        absorbed = (squares <= 1e-6 * whole) | (len(grid.traces) < 4)
         with np.errstate(invalid="ignore", divide="ignore"):
             # Where a rare pair of answers is short in the sample, so are the squares.
-            skew = self._over_people(grid.posterior @ np.transpose(cubes))
+            skew = self._over_people(cubes)
             short = np.maximum(-total * skew / self._over_people(variances), 0)
             inflation = (1 + short / squares) * people / spare
             inflation[few | absorbed] = np.nan
@@ -121,7 +123,7 @@ class PairTests:
     ) -> Bools:
         """Which pairs are large, and stay so given the clearer ones. One dependent pair bends the
         slopes, and so makes others look dependent."""
-        scores, counts = self._scores(pairs)[0], self._grid.counts
+        scores, counts = self._scores(pairs)[0], self._counts
         total, products = counts @ scores, (scores.T * counts) @ scores
         floor, strong = 1e-6 * np.diag(products), np.zeros(len(pairs), dtype=bool)
         for _ in pairs:

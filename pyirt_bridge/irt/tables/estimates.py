@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pyirt_bridge.core.arrays import Floats, logistic
+from pyirt_bridge.core.errors import wrong
 from pyirt_bridge.core.options import between
 from pyirt_bridge.engines.tasks import run
 from pyirt_bridge.irt.estimation.call import rows_in
@@ -17,6 +18,8 @@ from pyirt_bridge.irt.model.categories import as_text
 from pyirt_bridge.irt.model.item_types import KINDS, ON_LOGIT, our_name
 from pyirt_bridge.irt.model.parameters import MEAN, NO_ITEM, VARIANCE, ParameterTable
 from pyirt_bridge.irt.model.sample import labelled
+
+_CONSTANT = 1e-9
 
 
 def wald_interval(estimate: Any, std_error: Any, level: float) -> tuple[Any, Any]:
@@ -30,8 +33,27 @@ def delta_method(function: Callable[[Floats], Floats], values: Floats, vcov: Flo
     slopes = np.array(
         [(function(values + step) - function(values - step)) / 2e-5 for step in steps]
     )
-    errors: Floats = np.sqrt(np.einsum("ik,ij,jk->k", slopes, vcov, slopes))
+    errors: Floats = np.sqrt(np.maximum(np.vecdot(slopes.T @ vcov, slopes.T), 0))
     return errors
+
+
+def derived(
+    solution: Solution, group: int, function: Callable[[ParameterTable], Floats], level: float
+) -> pd.DataFrame:
+    """A function of one group's parameters, with errors and intervals where it is estimated."""
+    rows, vcov = solution.rows(group), solution.covariance(solution.parameters.group == group)
+    estimate = function(rows)
+    error = delta_method(lambda values: function(replace(rows, value=values)), rows.value, vcov)
+    error[error < _CONSTANT] = np.nan
+    low, high = wald_interval(estimate, error, level)
+    return pd.DataFrame(
+        {"estimate": estimate, "std_error": error, "conf_low": low, "conf_high": high}
+    )
+
+
+def factor_labels(solution: Solution, factors: Any) -> Any:
+    """None for -1."""
+    return pd.Series([*solution.model.structure.labels, None], dtype=object).to_numpy()[factors]
 
 
 def _errors(solution: Solution) -> Floats:
@@ -49,7 +71,8 @@ def parameter_table(solution: Solution) -> pd.DataFrame:
         {
             "group": labelled(sample.groups, table.group),
             "item": pd.Series([*sample.items, None], dtype=object).to_numpy()[table.item],
-            "factor": [f"F{factor + 1}" if factor >= 0 else None for factor in table.factor],
+            "factor": factor_labels(solution, table.factor),
+            "other_factor": factor_labels(solution, table.other_factor),
             "category": pd.array(
                 [sample.categories_of(j)[k][0] if k else None for j, k in steps], "Int64"
             ),
@@ -58,7 +81,7 @@ def parameter_table(solution: Solution) -> pd.DataFrame:
             "estimate": table.value,
             "std_error": _errors(solution),
             "free": table.free,
-            "label": pd.Series(table.unknown + 1, dtype="Int64").where(table.label >= 0),
+            "label": pd.Series(table.unknown + 1, dtype="Int64").where(table.status == "equal"),
             "prior": [f"{family}({a:g}, {b:g})" if family else None for family, a, b in priors],
             "converged": solution.converged,
         }
@@ -89,6 +112,7 @@ def item_table(solution: Solution, classical: bool = False, level: float = 0.95)
             "status": rows.status,
             "converged": solution.converged,
             "categories": [as_text(sample.categories_of(j)) for j in rows.item],
+            "factor": factor_labels(solution, rows.factor),
         }
     )
 
@@ -98,7 +122,13 @@ def _classical(
 ) -> tuple[ParameterTable, Floats]:
     """The same rows and errors as discrimination and difficulty."""
     sample, table = solution.model.sample, solution.parameters
-    kinds, names = np.transpose([KINDS[kind].classical for kind in rows.kind])
+    classical_names = [names for kind in rows.kind if (names := KINDS[kind].classical)]
+    if len(classical_names) < len(rows.kind) or solution.model.n_factors > 1:
+        raise wrong(
+            "form",
+            "has no difficulties for several factors, or RSM or nominal items. Use thresholds().",
+        )
+    kinds, names = np.transpose(classical_names)
     rows = replace(rows, kind=kinds, name=names + [str(k or "") for k in rows.category])
     [answer] = run([solution.task("classical_parameters")], label="Parameters")
     found = answer.iloc[rows_in(answer, sample, rows)]
@@ -113,19 +143,23 @@ def _classical(
 
 
 def group_table(solution: Solution, level: float = 0.95) -> pd.DataFrame:
+    """A row for each group and main factor."""
     sample, rows, errors = solution.model.sample, solution.parameters, _errors(solution)
+    main = solution.model.structure.main
+    group, factor = np.indices((len(sample.groups), len(main))).reshape(2, -1)
     table = pd.DataFrame(
         {
-            "group": labelled(sample.groups, range(len(sample.groups))),
-            "reference": np.arange(len(sample.groups)) == sample.reference,
-            "n": sample.sizes,
+            "group": labelled(sample.groups, group),
+            "reference": group == sample.reference,
+            "n": sample.sizes[group],
         }
     )
     for label in (MEAN, VARIANCE):
-        value, error = rows.value[rows.kind == label], errors[rows.kind == label]
+        own = rows.where(kind=label, factor=range(len(main)))
+        value, error = rows.value[own], errors[own]
         table[label], table[f"{label}_std_error"] = value, error
         table[f"{label}_low"], table[f"{label}_high"] = wald_interval(value, error, level)
-    return table.assign(converged=solution.converged)
+    return table.assign(converged=solution.converged, factor=labelled(main, factor))
 
 
 def statistics_table(solution: Solution) -> pd.DataFrame:

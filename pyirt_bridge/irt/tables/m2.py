@@ -7,7 +7,6 @@ from pyirt_bridge.core.errors import listing
 from pyirt_bridge.core.memory import require_memory
 from pyirt_bridge.core.options import between, one_of
 from pyirt_bridge.engines.tasks import run
-from pyirt_bridge.irt.estimation.grid import GroupGrid
 from pyirt_bridge.irt.estimation.solution import Solution
 from pyirt_bridge.irt.model.sample import FEWEST_ANSWERS, Sample, labelled
 from pyirt_bridge.irt.model.specification import Model
@@ -39,7 +38,7 @@ def m2_table(
         return without_m2(solution, reason)
     judged = judged and not model.as_published
     groups = [
-        Moments(GroupGrid(solution, g), statistic, model.parameters.n_parameters)
+        Moments(solution.grid(g), statistic, model.parameters.n_parameters)
         for g in range(len(sample.groups) if judged or model.mends_gaps else 0)
     ]
     if model.mends_gaps:

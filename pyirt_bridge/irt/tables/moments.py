@@ -11,7 +11,6 @@ import numpy as np
 
 from pyirt_bridge.core.arrays import Floats, Ints
 from pyirt_bridge.irt.estimation.grid import GroupGrid
-from pyirt_bridge.irt.model.parameters import NO_ITEM
 from pyirt_bridge.irt.model.sample import FEWEST_ANSWERS, distinct_patterns
 from pyirt_bridge.irt.tables.rmsea import noncentralities
 
@@ -25,34 +24,39 @@ class Moments:
     def __init__(self, grid: GroupGrid, statistic: str, n_unknowns: int) -> None:
         self._grid = grid
         self._to_unknowns = grid.unknown[:, None] == np.arange(n_unknowns)
-        self._means = grid.expected @ grid.weights
-        self._seen = (~np.isnan(grid.answers)).astype(float)
-        self._deviations = np.nan_to_num(grid.answers - self._means)
+        self._nodes, self._traces = grid.all_factors
+        self._weights, self._answers = self._nodes.weights, grid.data.answers
+        expected = np.array([trace.curves.expected for trace in self._traces])
+        self._variance = np.array([trace.curves.central_moment(2) for trace in self._traces])
+        probability = [trace.probability for trace in self._traces]
+        self._means = expected @ self._weights
+        self._seen = (~np.isnan(self._answers)).astype(float)
+        self._deviations = np.nan_to_num(self._answers - self._means)
         self._together = self._seen.T @ self._seen
-        self._centred = grid.expected - self._means[:, None]
-        self._sds = np.sqrt((self._centred**2 + grid.variance) @ grid.weights)
+        self._centred = expected - self._means[:, None]
+        self._sds = np.sqrt((self._centred**2 + self._variance) @ self._weights)
         enough = self._together >= FEWEST_ANSWERS
         self.first, self.second = np.nonzero(np.triu(enough, 1))
         self._features = [
             (np.eye(len(p))[1:] if statistic == "C2" else np.arange(len(p))[None])[: len(p) * ok]
-            for p, ok in zip(grid.probability, np.diag(enough), strict=True)
+            for p, ok in zip(probability, np.diag(enough), strict=True)
         ]
         self._single = np.repeat(np.arange(len(enough)), [len(f) for f in self._features])
         self.pairs = slice(len(self._single), None)
         self.n_pair = self._together[self.first, self.second]
         self._curves = np.vstack(
             [
-                *(f @ p for f, p in zip(self._features, grid.probability, strict=True)),
+                *(f @ p for f, p in zip(self._features, probability, strict=True)),
                 self._centred[self.first] * self._centred[self.second],
             ]
         )
-        self._expected = self._curves @ grid.weights
+        self._expected = self._curves @ self._weights
 
     @cached_property
     def residuals(self) -> Floats:
         singles = [
             features[:, answers[~np.isnan(answers)].astype(int)].mean(axis=1)
-            for features, answers in zip(self._features, self._grid.answers.T, strict=True)
+            for features, answers in zip(self._features, self._answers.T, strict=True)
             if len(features)
         ]
         products = (self._deviations.T @ self._deviations)[self.first, self.second] / self.n_pair
@@ -74,18 +78,17 @@ class Moments:
     @cached_property
     def covariance(self) -> Floats:
         """Of the sample's moments: one person's, times n_kl / (n_k n_l)."""
-        grid = self._grid
         between = self._curves - self._expected[:, None]
-        found: Floats = (between * grid.weights) @ between.T
+        found: Floats = (between * self._weights) @ between.T
         for j, moments, values, partners in self._by_item():
-            p = grid.probability[j]
+            p = self._traces[j].probability
             within = (values[..., None] - (values @ p)[:, None]) * partners[:, None]
-            within = (within * np.sqrt(p * grid.weights)).reshape(len(moments), p.size)
+            within = (within * np.sqrt(p * self._weights)).reshape(len(moments), p.size)
             found[np.ix_(moments, moments)] += within @ within.T
         pairs = np.arange(len(found))[self.pairs]
         found[pairs, pairs] += (
-            grid.variance[self.first] * grid.variance[self.second]
-        ) @ grid.weights
+            self._variance[self.first] * self._variance[self.second]
+        ) @ self._weights
         patterns, positions = distinct_patterns(self._seen)
         # Single precision holds these counts exactly, and the product is the slow part.
         seen = patterns.astype(np.float32)
@@ -97,25 +100,46 @@ class Moments:
     @cached_property
     def derivatives(self) -> Floats:
         """Moments × the whole model's distinct estimates."""
-        grid = self._grid
-        found = np.zeros((len(self._expected), len(grid.unknown)))
+        found = np.zeros((len(self._expected), len(self._to_unknowns)))
         for j, moments, values, partners in self._by_item():
-            rise = values @ grid.derivatives[j] * partners
-            found[np.ix_(moments, grid.places[j])] = (rise @ grid.weights).T
-        found[:, grid.rows.item == NO_ITEM] = (self._curves * grid.weights) @ grid.weight_scores.T
+            rise = values @ self._traces[j].derivatives * partners
+            found[np.ix_(moments, self._traces[j].places)] = (rise @ self._weights).T
+        between = (self._curves - self._expected[:, None]) * self._weights
+        found[:, self._nodes.places] = between @ self._nodes.scores.T
         return np.asarray(found @ self._to_unknowns)
 
     def information(self) -> Floats:
         """The group's share of that about the whole model's distinct estimates."""
         grid, people = self._grid, len(self._seen)
-        spread = self._to_unknowns[grid.rows.free]
+        spread = self._to_unknowns
         # The inverse of a cross-product of scores is too large by this factor.
-        excess = people / max(people - len(spread), people / 2)
+        excess = people / max(people - grid.estimates.shape[1], people / 2)
         return np.asarray(spread.T @ grid.information @ spread * excess)
 
     @property
     def pair_sds(self) -> Floats:
         return np.asarray(self._sds[self.first] * self._sds[self.second])
+
+    def implied_correlations(self) -> Floats:
+        covariance = (self._centred * self._weights) @ self._centred.T
+        found = covariance / np.outer(self._sds, self._sds)
+        return np.asarray(np.where(np.eye(len(found)), 1, found))
+
+    def residual_correlations(self, vcov: Floats) -> tuple[Floats, Floats]:
+        """Of the pairs, and their covariance under the model. `vcov` is that of its estimates."""
+        pairs, sds = self.pairs, self.pair_sds
+        rise = self.derivatives[pairs]
+        noise = (self.covariance[pairs, pairs] - rise @ vcov @ rise.T) / np.outer(sds, sds)
+        return self.residuals[pairs] / sds, noise
+
+    def chance_residuals(self, draws: int, rng: np.random.Generator) -> Floats:
+        """Draws × moments, as a true model leaves them once it is fitted to this group alone."""
+        root = np.linalg.cholesky(self.covariance)
+        fitted, noise = (
+            _basis(np.linalg.solve(root, self.derivatives)),
+            rng.normal(size=(draws, len(root))),
+        )
+        return np.asarray((noise - noise @ fitted @ fitted.T) @ root.T)
 
     def srmsr(self) -> float:
         """From each pair's correlation among those who answered both."""
@@ -155,7 +179,7 @@ class Moments:
 
 def quadratic_form(groups: list[Moments]) -> tuple[float, int]:
     """M2 and its degrees of freedom. Raises `LinAlgError` where the moments are collinear."""
-    from scipy.linalg import orth, solve_triangular
+    from scipy.linalg import solve_triangular
 
     whitened = np.vstack(
         [
@@ -168,21 +192,25 @@ def quadratic_form(groups: list[Moments]) -> tuple[float, int]:
         ]
     )
     residual, derivatives = whitened[:, 0], whitened[:, 1:]
-    fitted = orth(derivatives / np.maximum(np.linalg.norm(derivatives, axis=0), 1e-12), 1e-7)
+    fitted = _basis(derivatives)
     left = residual - fitted @ (residual @ fitted)
     return float(left @ left), len(residual) - fitted.shape[1]
 
 
+def _basis(derivatives: Floats) -> Floats:
+    from scipy.linalg import orth
+
+    return orth(derivatives / np.maximum(np.linalg.norm(derivatives, axis=0), 1e-12), 1e-7)
+
+
 def unbiased_srmsr(groups: list[Moments], level: float) -> Floats:
     """Groups × the estimate and its two limits."""
-    information = sum(moments.information() for moments in groups)
-    vcov, found = np.linalg.pinv(information, 1e-10, hermitian=True), []
-    for moments in groups:
-        pairs, sds = moments.pairs, moments.pair_sds
-        rise = moments.derivatives[pairs]
-        noise = (moments.covariance[pairs, pairs] - rise @ vcov @ rise.T) / np.outer(sds, sds)
-        found.append(_less_noise(moments.residuals[pairs] / sds, noise, level))
-    return np.array(found)
+    vcov = estimates_covariance(groups)
+    return np.array([_less_noise(*one.residual_correlations(vcov), level) for one in groups])
+
+
+def estimates_covariance(groups: list[Moments]) -> Floats:
+    return np.linalg.pinv(sum(moments.information() for moments in groups), 1e-10, hermitian=True)
 
 
 def _less_noise(residuals: Floats, noise: Floats, level: float) -> Floats:

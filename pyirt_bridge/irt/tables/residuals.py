@@ -25,7 +25,7 @@ def for_each_group(solution: Solution, name: str, scores: Scores, **arguments: A
 def item_fit_table(solution: Solution, scores: Scores) -> pd.DataFrame:
     model, sample = solution.model, solution.model.sample
     found = for_each_group(solution, "item_fit", scores, by_answers=model.mends_gaps)
-    grids = [GroupGrid(solution, g) for g in range(len(sample.groups))]
+    grids = [solution.grid(g) for g in range(len(sample.groups))]
     groups, items = np.indices((len(sample.groups), len(sample.items))).reshape(2, -1)
     table: pd.DataFrame = pd.concat(found, ignore_index=True).astype({"n_complete": int})
     table.insert(0, "group", labelled(sample.groups, groups))
@@ -52,11 +52,10 @@ def item_fit_table(solution: Solution, scores: Scores) -> pd.DataFrame:
 def _rmsd(grid: GroupGrid) -> Floats:
     """How far each item's curves lie from those that its answerers' posteriors give, in
     probability, over those people's abilities and the item's categories."""
-    found = np.full(len(grid.probability), np.nan)
-    for j, (chosen, expected) in enumerate(zip(grid.chosen, grid.probability, strict=True)):
-        observed = (chosen.T * grid.counts) @ grid.posterior
+    found = np.full(len(grid.traces), np.nan)
+    for j, (observed, trace) in enumerate(zip(grid.expected_counts, grid.traces, strict=True)):
         if (people := observed.sum(axis=0)).any():
-            gaps = observed / np.maximum(people, 1e-300) - expected
+            gaps = observed / np.maximum(people, 1e-300) - trace.probability
             found[j] = np.sqrt((gaps**2).mean(axis=0) @ people / people.sum())
     return found
 

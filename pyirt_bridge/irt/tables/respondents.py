@@ -7,8 +7,10 @@ import numpy as np
 
 from pyirt_bridge.core.errors import DataError, listing
 from pyirt_bridge.core.options import positions
+from pyirt_bridge.data.answers import reversed_items
 from pyirt_bridge.data.labels import code_labels
-from pyirt_bridge.data.responses import as_frame, code_responses, require_categories
+from pyirt_bridge.data.responses import as_frame, require_categories
+from pyirt_bridge.irt.model.coding import coded_answers
 from pyirt_bridge.irt.model.sample import Sample
 
 
@@ -22,9 +24,9 @@ def respondents(fitted: Sample, data: Any) -> Sample:
             f"The new data lack the item(s) {listing(absent)}. Add them, as empty columns if they "
             "were not given."
         )
-    responses = code_responses(
-        data, items=fitted.items, missing=fitted.missing, not_presented=fitted.not_presented
-    )
+    words = {item: own for item, own in fitted.words.items() if item in fitted.items}
+    responses = coded_answers(data, fitted.items, words, fitted.missing, fitted.not_presented)
+    responses = reversed_items(responses, fitted.pivots)
     highest = np.array([fitted.codes_of(j)[-1] for j in range(len(fitted.items))])
     require_categories(responses, fitted.lowest, highest)
     membership = np.zeros(len(data), dtype=np.int64)

@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 
 from pyirt_bridge.core.arrays import Bools, Floats
+from pyirt_bridge.core.errors import DataError, wrong
 from pyirt_bridge.core.options import one_of, whole_number
 from pyirt_bridge.engines.r_session import call_r
 from pyirt_bridge.engines.tasks import Task, r_task, run
+from pyirt_bridge.irt.estimation.maximum import is_logistic
 from pyirt_bridge.irt.estimation.score_maximum import score_maxima
 from pyirt_bridge.irt.estimation.solution import Solution
 from pyirt_bridge.irt.model.forms import find_forms, form_columns
@@ -38,27 +40,29 @@ class Scores:
 
 
 def estimate_scores(
-    solution: Solution, method: str = "EAP", sample: Sample | None = None
+    solution: Solution, method: str = "EAP", sample: Sample | None = None, rotated: bool = True
 ) -> Scores:
     size, fitted = _BLOCK_SIZES[one_of("method", method, METHODS)], solution.model.sample
-    sample = sample or fitted
+    if solution.model.n_factors > 1 and method in ("WLE", "ML"):
+        raise wrong("method", 'must be "EAP" or "MAP" with several factors, which need the prior.')
+    sample, (models, rotation) = sample or fitted, _scoring_models(solution, rotated)
     steps = sample.scored - fitted.lowest
     members = [np.flatnonzero(sample.rows(g)) for g in range(len(sample.groups))]
     tasks, place, n_patterns = [], np.full(len(steps), -1), 0
-    for g, model in enumerate(_scoring_models(solution)):
+    for g, model in enumerate(models):
         patterns, positions = distinct_patterns(steps[members[g]])
         place[members[g]] = n_patterns + positions
         n_patterns += len(patterns)
-        arguments: dict[str, Any] = {"model": model, "method": method}
-        if method != "EAP" and solution.started_at_maximum:
-            arguments["group"] = solution.parameters[solution.parameters.group == g]
+        arguments: dict[str, Any] = {"model": model, "method": method, **rotation}
+        if method != "EAP" and solution.started_at_maximum and is_logistic(solution.model):
+            arguments["group"] = solution.rows(g)
         tasks += [
             Task(_score, arguments | {"patterns": patterns[start : start + size]})
             for start in range(0, len(patterns), size)
         ]
     nobody = np.full(2 * solution.parameters.n_factors + 1, np.nan)
     scores = Scores.of(np.vstack([*run(tasks, label="Scoring"), nobody])[place])
-    if method == "ML":
+    if method == "ML" and all(item_type.ordered for item_type in fitted.types):
         # mirt overlooks an extreme pattern whose last item is missing, and returns a large number.
         for extreme, value in ((0, -np.inf), (fitted.n_categories - 1, np.inf)):
             rows = np.flatnonzero(sample.used & (np.isnan(steps) | (steps == extreme)).all(axis=1))
@@ -67,17 +71,23 @@ def estimate_scores(
     return scores
 
 
-def _scoring_models(solution: Solution) -> list[bytes]:
-    """Each group's model without its people. Sending those with every block would be quadratic."""
-    numbers = solution.model.sample.mirt_numbers
-    return run([solution.task("scoring_model", group=n) for n in numbers], label="Scoring")
+def _scoring_models(solution: Solution, rotated: bool = True) -> tuple[list[bytes], dict[str, str]]:
+    """Each group's model without its people, since sending those with every block would be
+    quadratic; and what else fscores() must be told."""
+    model, rotation, rotate = solution.model, solution.rotation, {}
+    if rotation is not None and not rotated:
+        rotation = np.eye(len(rotation))
+    elif rotation is not None and model.as_published:
+        rotation, rotate = None, {"rotate": model.structure.rotate}
+    task = partial(solution.task, "scoring_model", rotation=rotation)
+    return run([task(group=n) for n in model.sample.mirt_numbers], label="Scoring"), rotate
 
 
 def _score(
-    model: bytes, patterns: Floats, method: str, group: ParameterTable | None = None
+    patterns: Floats, method: str, group: ParameterTable | None = None, **arguments: Any
 ) -> Floats:
     """With the `group`'s estimates, mirt starts at each pattern's maximum where it can."""
-    score = partial(call_r, "score_patterns", model=model, method=method)
+    score = partial(call_r, "score_patterns", method=method, **arguments)
     if group is None:
         return np.asarray(score(patterns=for_mirt(patterns)))
     scores, start = np.zeros((len(patterns), 3)), score_maxima(group, patterns, method)
@@ -96,32 +106,54 @@ def by_person(sample: Sample, values: Floats, columns: list[str]) -> pd.DataFram
     return table.set_axis(sample.responses.people)
 
 
+def _by_factor(model: Model, sample: Sample, values: Floats, columns: list[str]) -> pd.DataFrame:
+    """From people × columns × factors, to all people's rows for one factor after another."""
+    labels = model.structure.labels
+    return pd.concat(
+        by_person(sample, values[..., f], columns).assign(
+            factor=labelled(labels, [f] * len(values))
+        )
+        for f in range(len(labels))
+    )
+
+
 def score_table(solution: Solution, sample: Sample, scores: Scores) -> pd.DataFrame:
-    values = np.hstack([scores.estimate, scores.std_error])
-    table = by_person(sample, values, ["estimate", "std_error"])
-    return table.assign(converged=scores.converged & solution.converged)
+    values = np.stack([scores.estimate, scores.std_error], axis=1)
+    table = _by_factor(solution.model, sample, values, ["estimate", "std_error"])
+    converged = np.tile(scores.converged & solution.converged, solution.model.n_factors)
+    table.insert(3, "converged", converged)
+    return table
 
 
 def plausible_value_table(
     solution: Solution, sample: Sample, draws: int, seed: int
 ) -> pd.DataFrame:
-    fitted = solution.model.sample
+    fitted, draws = solution.model.sample, whole_number("draws", draws)
+    seed, (models, rotation) = whole_number("seed", seed, 0), _scoring_models(solution)
     steps = for_mirt(sample.scored - fitted.lowest)
     members = [sample.rows(g) for g in fitted.mirt_order]
-    task = solution.task(
+    task = r_task(
         "plausible_values",
+        models={f"G{fitted.mirt_numbers[g]}": models[g] for g in fitted.mirt_order},
         patterns=[steps[rows] if rows.any() else None for rows in members],
-        draws=whole_number("draws", draws),
-        seed=whole_number("seed", seed, 0),
+        draws=draws,
+        seed=seed,
+        **rotation,
     )
-    values = np.full((len(steps), draws), np.nan)
+    values = np.full((len(steps), draws * solution.model.n_factors), np.nan)
     for rows, found in zip(members, run([task], label="Plausible values")[0], strict=True):
         values[rows] = found
-    return by_person(sample, values, [f"value_{k + 1}" for k in range(draws)])
+    names = [f"value_{k + 1}" for k in range(draws)]
+    return _by_factor(solution.model, sample, values.reshape(len(steps), draws, -1), names)
 
 
 def sum_score_table(solution: Solution) -> pd.DataFrame:
     """The EAP for each possible total on each form."""
+    if solution.model.n_factors > 1:
+        raise DataError(
+            "A total gives an ability only in a model of one factor. Use scores(), or fit the "
+            "factor's items alone."
+        )
     sample, forms = solution.model.sample, find_forms(solution.model)
     call = replace(solution.call(), people=None)
     models = [
@@ -152,5 +184,5 @@ def sum_score_counts(model: Model) -> pd.DataFrame:
         totals = (sample.scored[form.rows] - sample.lowest)[:, form.items].sum(axis=1)
         counts.append(np.bincount(totals[~np.isnan(totals)].astype(int), minlength=n_totals))
         scores.append(np.arange(n_totals) + int(sample.lowest[form.items].sum()))
-    table = form_columns(sample, forms, np.array([len(n) for n in counts]))
+    table = form_columns(model, forms, np.array([len(n) for n in counts]))
     return table.assign(sum_score=np.concatenate(scores), n=np.concatenate(counts))

@@ -10,7 +10,7 @@ from pyirt_bridge.core.options import require
 from pyirt_bridge.output.plots import style
 from pyirt_bridge.output.plots.sources import cohort_name, titled
 from pyirt_bridge.output.plots.style import Axes, Figure
-from pyirt_bridge.studies.invariance.study import InvarianceStudy
+from pyirt_bridge.studies.invariance.result import InvarianceStudy
 from pyirt_bridge.studies.learning import LearningStudy
 
 

@@ -9,12 +9,13 @@ import pandas as pd
 from pyirt_bridge.core.errors import DataError
 from pyirt_bridge.core.options import choice, require
 from pyirt_bridge.irt.fit import IrtFit
+from pyirt_bridge.irt.model.item_types import PARAMETER_SETS
 from pyirt_bridge.irt.model.sample import Sample
 from pyirt_bridge.irt.tables.estimates import item_table
 from pyirt_bridge.output.plots import style
 from pyirt_bridge.output.plots.sources import OWN_SCALES, cohort_name, solutions, titled
 from pyirt_bridge.output.plots.style import Axes, Figure
-from pyirt_bridge.studies.invariance.study import InvarianceStudy, cohort_fits
+from pyirt_bridge.studies.invariance.result import InvarianceStudy, cohort_fits
 
 _STATUS: dict[str, dict[str, Any]] = {
     "flagged": {"marker": "o", "color": style.COLOURS[1], "markersize": 6},
@@ -61,7 +62,7 @@ def plot_impact(study: InvarianceStudy, *, axes: Any = None) -> Figure:
     impact = study.tables["impact"]
     is_reference = impact["reference"].astype(bool)
     focal, reference = impact[~is_reference], impact[is_reference]
-    row, pairs = pd.MultiIndex.from_frame(focal[["cohort", "group"]]).factorize()
+    row, pairs = pd.MultiIndex.from_frame(focal[["cohort", "group", "factor"]]).factorize()
     figure, panels = style.panels(2, axes, height=0.8 + 0.3 * len(pairs), sharey=True)
     offset = 0.15 * (focal["model"].nunique() - 1)
     entries = []
@@ -72,9 +73,16 @@ def plot_impact(study: InvarianceStudy, *, axes: Any = None) -> Figure:
             style.intervals(panel, row[at] + offset * (2 * k - 1), shown, **style.point(k))
         entries += [style.key(label, **style.point(k))] * bool(at.any())
     converged = focal["converged"].groupby(row).all()
+    several = focal["factor"].nunique() > 1
     names = [
-        titled(", ".join(filter(None, [cohort_name(study, cohort), str(group)])), ok, 30)
-        for (cohort, group), ok in zip(pairs, converged, strict=True)
+        titled(
+            ", ".join(
+                filter(None, [cohort_name(study, cohort), str(group), str(factor) * several])
+            ),
+            ok,
+            30,
+        )
+        for (cohort, group, factor), ok in zip(pairs, converged, strict=True)
     ]
     for panel, name in zip(panels, ("mean", "variance"), strict=True):
         # The reference group's variance is estimated where all items are Rasch items.
@@ -118,7 +126,7 @@ def plot_item_parameters(
         sample, table = fit.model.sample, item_table(fit)
         reference = sample.groups[sample.reference]
         for panel, kind in zip(panels[2 * k :], ("slope", "intercept"), strict=False):
-            rows = table[table["parameter"].str.startswith(kind)]
+            rows = table[table["parameter"].str.startswith(PARAMETER_SETS[kind])]
             _against(panel, rows[rows["group"] == reference], rows[rows["group"] == focal])
             panel.set_title(f"{title}: {kind}s" if title else f"{kind.capitalize()}s")
             panel.set(xlabel=style.text(reference), ylabel=style.text(focal))

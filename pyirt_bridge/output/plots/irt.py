@@ -8,17 +8,17 @@ import numpy as np
 
 from pyirt_bridge.core.arrays import Floats
 from pyirt_bridge.core.errors import DataError
-from pyirt_bridge.core.options import positions
+from pyirt_bridge.data.names import item_positions
 from pyirt_bridge.irt.estimation.solution import Solution
 from pyirt_bridge.irt.fit import IrtFit
 from pyirt_bridge.irt.model.forms import NO_FORM, Form, find_forms
-from pyirt_bridge.irt.model.item_types import Curves
 from pyirt_bridge.irt.model.sample import EVERYONE
 from pyirt_bridge.irt.tables.scores import sum_score_counts
+from pyirt_bridge.irt.tables.totals import total
 from pyirt_bridge.output.plots import style
 from pyirt_bridge.output.plots.sources import OWN_SCALES, all_groups, solutions
 from pyirt_bridge.output.plots.style import Axes, Figure
-from pyirt_bridge.studies.invariance.study import InvarianceStudy
+from pyirt_bridge.studies.invariance.result import InvarianceStudy
 
 _ABILITY = "Ability θ"
 _MOST_TOTALS = 30
@@ -34,7 +34,7 @@ def plot_item_curves(
     if others:
         raise DataError("Item curves are drawn for one cohort at a time; name it with cohort=.")
     sample, groups, theta = fit.model.sample, all_groups(result), _theta(fit)
-    chosen = positions("item", items, sample.items) or list(range(len(sample.items)))
+    chosen = item_positions(items, sample.items) or list(range(len(sample.items)))
     binary = bool((sample.n_categories == 2).all() and not sample.lowest.any())
     alike = {*fit.parameters.equal_items, *fit.parameters.fixed_items}
     many = len(chosen) > 16
@@ -49,9 +49,9 @@ def plot_item_curves(
     for panel, j in zip(panels, chosen, strict=True):
         shared = len(sample.groups) > 1 and j in alike
         if shared:
-            panel.plot(theta, _curves(fit, 0, j, theta)[0], color=style.GREY)
+            panel.plot(theta, _curves(fit, 0, [j], theta)[0], color=style.GREY)
         for g, group in () if shared else enumerate(sample.groups):
-            panel.plot(theta, _curves(fit, g, j, theta)[0], **style.line(groups.index(group)))
+            panel.plot(theta, _curves(fit, g, [j], theta)[0], **style.line(groups.index(group)))
         panel.set_title(style.text(sample.items[j], 14 if many else 22), pad=2)
         top = sample.n_categories[j] - 1
         panel.set_ylim(sample.lowest[j] - 0.03 * top, sample.lowest[j] + 1.03 * top)
@@ -84,9 +84,11 @@ def plot_sum_scores(
     """A panel a cohort and form: the totals of the people who answered all its items."""
     fits, groups = solutions(result, cohort), all_groups(result)
     counts = {
-        _with_form(title, str(form)): table
+        _with_form(title, fit, str(form), factor): table
         for title, fit in fits.items()
-        for form, table in sum_score_counts(fit.model).groupby("form", sort=False)
+        for (form, factor), table in sum_score_counts(fit.model).groupby(
+            ["form", "factor"], sort=False
+        )
     }
     if not any(table["n"].any() for table in counts.values()):
         raise DataError("Nobody answered every item, so there are no totals. Use fit.scores().")
@@ -111,28 +113,30 @@ def _test_curves(
     lines: dict[str, list[tuple[Solution, Form]]] = {}
     for title, fit in fits.items():
         for form in find_forms(fit.model):
-            lines.setdefault(_with_form(title, form.label), []).append((fit, form))
+            factor = fit.model.structure.main[form.factor]
+            lines.setdefault(_with_form(title, fit, form.label, factor), []).append((fit, form))
     figure, panels = _cohort_panels(len(lines), axes)
     for panel, (title, drawn) in zip(panels, lines.items(), strict=True):
         for fit, form in drawn:
-            total = sum(_curves(fit, form.group, j, _theta(fit))[which] for j in form.items)
-            panel.plot(_theta(fit), total, **_line(groups, fit.model.sample.groups[form.group]))
+            curve = _curves(fit, form.group, list(form.items), _theta(fit))[which]
+            panel.plot(_theta(fit), curve, **_line(groups, fit.model.sample.groups[form.group]))
         panel.set_title(title)
     _finish(panels, groups, _ABILITY, name)
     style.footnote(panels, _scale_note(list(fits.values())))
     return figure
 
 
-def _with_form(title: str, form: str) -> str:
+def _with_form(title: str, fit: Solution, form: str, factor: Hashable) -> str:
     name = {EVERYONE: "", NO_FORM: "all items, which nobody took"}.get(form, form)
-    return ", ".join(filter(None, [title, name]))
+    several = len(fit.model.factor_items) > 1
+    return ", ".join(filter(None, [title, style.text(factor) * several, name]))
 
 
-def _curves(fit: Solution, group: int, item: int, theta: Floats) -> tuple[Floats, Floats]:
+def _curves(fit: Solution, group: int, items: list[int], theta: Floats) -> tuple[Floats, Floats]:
     """Expected score and information, without R, so that a loaded study can be drawn anywhere."""
-    sample, rows = fit.model.sample, fit.parameters[fit.parameters.where(group=group, item=item)]
-    curves = Curves(sample.types[item], rows.kind, rows.value, theta[:, None])
-    return sample.lowest[item] + curves.expected, curves.information.squeeze()
+    fit.model.require_simple("A curve")
+    found = total(fit.rows(group), fit.model.sample.types, items, theta)
+    return fit.model.sample.lowest[items].sum() + found.expected, found.information
 
 
 def _theta(fit: Solution) -> Floats:

@@ -9,7 +9,7 @@ from pyirt_bridge.irt.estimation.solution import Solution
 from pyirt_bridge.irt.fit import IrtFit, solution_of
 from pyirt_bridge.learning.fit import LearningFit
 from pyirt_bridge.output.plots.style import text
-from pyirt_bridge.studies.invariance.study import InvarianceStudy, cohort_fits
+from pyirt_bridge.studies.invariance.result import InvarianceStudy, cohort_fits
 from pyirt_bridge.studies.learning import LearningStudy, ranked
 
 UNCONVERGED = "NOT CONVERGED"

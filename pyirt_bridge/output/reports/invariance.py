@@ -1,6 +1,7 @@
 """The words of an invariance study's report."""
 
 from collections.abc import Hashable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -8,14 +9,23 @@ import pandas as pd
 
 from pyirt_bridge.core.result import title_of
 from pyirt_bridge.irt.model.categories import describe_categories
+from pyirt_bridge.irt.model.controls import EM
+from pyirt_bridge.irt.model.specification import Model
 from pyirt_bridge.output.plots import invariance as invariance_plots
 from pyirt_bridge.output.plots import irt as irt_plots
 from pyirt_bridge.output.plots.comparison import plot_comparison
 from pyirt_bridge.output.plots.sources import OWN_SCALES
-from pyirt_bridge.output.reports.contents import Contents, Picture, counted, in_words, p_equals
+from pyirt_bridge.output.reports.contents import (
+    Contents,
+    Picture,
+    counted,
+    in_words,
+    joined,
+    p_equals,
+)
 from pyirt_bridge.output.reports.invariance_tables import invariance_tables
 from pyirt_bridge.output.reports.table import number, records
-from pyirt_bridge.studies.invariance.study import InvarianceStudy, cohort_fits, rules_of
+from pyirt_bridge.studies.invariance.result import InvarianceStudy, cohort_fits, rules_of, scales_of
 
 _REFERENCES = (
     "Chalmers, R. P. (2012). mirt: A multidimensional item response theory package for the R "
@@ -36,6 +46,28 @@ _CORRECTIONS = {
 
 
 def invariance_contents(study: InvarianceStudy) -> Contents:
+    scales = scales_of(study)
+    if study in scales.values():
+        return _of_one_scale(study)
+    parts = {str(name): _of_one_scale(one) for name, one in scales.items()}
+    cautions = [f"Scale {name}: {text}" for name, one in scales.items() for text in _cautions(one)]
+    listed = (
+        f"{name} ({counted(len(items), 'item')})"
+        for name, items in study.record.settings["scales"].items()
+    )
+    # The first sentence counts the people and the items, which the scales do not share.
+    sentences = [text for one in scales.values() for text in list(_methods(one))[1:]]
+    first = f"The scales {in_words(listed)} were each compared {_comparison(study)}."
+    return replace(
+        joined(parts, "Scale"),
+        title=title_of(study),
+        record=study.record,
+        cautions=[*study.record.notes, *cautions],
+        methods=" ".join([first, *dict.fromkeys(sentences)]),
+    )
+
+
+def _of_one_scale(study: InvarianceStudy) -> Contents:
     return Contents(
         title=title_of(study),
         record=study.record,
@@ -76,7 +108,7 @@ def _conclusions(study: InvarianceStudy) -> Iterator[str]:
     for row in records(tables["cohorts"]):
         own = {
             name: tables[name][tables[name]["cohort"].isin([row["cohort"]])]
-            for name in ("invariance_test", "flags", "impact", "diagnostics")
+            for name in ("invariance_test", "invariance_steps", "flags", "impact", "diagnostics")
         }
         sentences = [f"There is no conclusion. {row['failure']}"]
         if not row["failure"]:
@@ -97,6 +129,10 @@ def _items(cohort: dict[Any, Any], own: dict[str, pd.DataFrame]) -> Iterator[str
         figures = f"χ²({test['df']:.0f}) = {number(test['statistic'], 1)}"
         outcome = "is rejected" if test["rejected"] else "is not rejected"
         yield f"Full invariance {outcome} ({figures}, {p_equals(test['p_value'])})."
+    steps = records(own["invariance_steps"].dropna(subset="p_value"))
+    if len(steps) == 2:
+        metric, scalar = (p_equals(step["p_value"]) for step in steps)
+        yield f"Step by step, equal slopes give {metric}, and then equal intercepts {scalar}."
     if not cohort["n_anchors"]:
         yield "The items were therefore not tested one by one."
         return
@@ -116,8 +152,9 @@ def _items(cohort: dict[Any, Any], own: dict[str, pd.DataFrame]) -> Iterator[str
 def _groups(impact: pd.DataFrame, final: str) -> Iterator[str]:
     is_reference = impact["reference"].astype(bool)
     reference, focal = impact["group"][is_reference].iloc[0], impact[~is_reference]
-    before = {row["group"]: row["mean"] for row in records(focal[focal["model"] == "constrained"])}
-    for row in records(focal[focal["model"] == final]):
+    constrained, rows = (records(focal[focal["model"] == name]) for name in ("constrained", final))
+    for before, row in zip(constrained, rows, strict=True):
+        on = f" on {row['factor']}" * (impact["factor"].nunique() > 1)
         low, high = row["mean_low"], row["mean_high"]
         relation = (
             "is above" if low > 0 else "is below" if high < 0 else "is not clearly apart from"
@@ -126,9 +163,9 @@ def _groups(impact: pd.DataFrame, final: str) -> Iterator[str]:
         if pd.isna(low):
             relation, figures = "has no test against", f"{number(row['mean'])}, with no interval"
         if final == "partial":
-            figures += f"; {number(before[row['group']])} if all items are held equal"
+            figures += f"; {number(before['mean'])} if all items are held equal"
         yield (
-            f"The latent mean of group {row['group']} {relation} that of group {reference} "
+            f"The latent mean of group {row['group']}{on} {relation} that of group {reference} "
             f"(difference {figures})."
         )
 
@@ -144,6 +181,8 @@ def _figures(study: InvarianceStudy) -> Iterator[Picture]:
         "The models by AIC and BIC; lower is better.": plot_comparison,
     }
     finished = [label for label, kept in cohort_fits(study).items() if kept.final]
+    if not finished:
+        return
     totals = study.tables["sum_scores"]
     if totals["n"][totals["cohort"].isin(finished)].any():
         whole["Sum scores of the people who answered every item of a form."] = (
@@ -162,20 +201,46 @@ def _figures(study: InvarianceStudy) -> Iterator[Picture]:
         yield caption, partial(irt_plots.plot_item_curves, study, **options)
 
 
+def _comparison(study: InvarianceStudy) -> str:
+    settings = study.record.settings
+    within = "" if settings["by"] is None else f", separately in each {settings['by']}"
+    return f"by {settings['group']}{within}, with group {settings['reference']} as the reference"
+
+
+def _model_methods(model: Model) -> Iterator[str]:
+    structure, controls = model.structure, model.controls
+    types = in_words(dict.fromkeys(model.sample.item_types))
+    low, high = (number(limit, 1) for limit in controls.theta_range)
+    each = " a dimension" * (model.n_factors > 1)
+    how = f"by EM, on {controls.nodes} quadrature nodes{each} from {low} to {high}"
+    if controls.method != EM:
+        how = f"by quasi-Monte Carlo EM, on {controls.nodes:,} nodes"
+    yield (
+        f"{'Unidimensional' if model.n_factors == 1 else 'Multidimensional'} {types} models were "
+        f"fitted with mirt {how} and with a tolerance of {controls.tolerance:g}."
+    )
+    for kind, sets in (("factor", structure.factors), ("testlet", structure.testlets)):
+        for name, items in sets.items() if model.n_factors > 1 else ():
+            yield f"The {kind} {name} held {in_words(items)}."
+    if structure.testlets:
+        yield "Each testlet had a factor of its own, independent of all others."
+    if structure.syntax:
+        lines = filter(None, map(str.strip, structure.syntax.splitlines()))
+        yield f"In mirt's syntax, the model was: {'; '.join(lines)}."
+    for value in dict.fromkeys(structure.guessing.values()):
+        items = tuple(item for item, known in structure.guessing.items() if known == value)
+        yield f"Guessing was fixed at {value:g} for {in_words(items)}."
+    if turned := [item for item in model.sample.items if item in model.sample.pivots]:
+        yield f"The scoring of {in_words(turned)} was reversed."
+
+
 def _methods(study: InvarianceStudy) -> Iterator[str]:
     settings, rules, tables = study.record.settings, rules_of(study), study.tables
-    within = "" if settings["by"] is None else f", separately in each {settings['by']}"
     yield (
         f"The responses of {tables['cohorts']['n'].sum():,} people to {len(settings['model'])} "
-        f"items were compared by {settings['group']}{within}, with group {settings['reference']} "
-        "as the reference."
+        f"items were compared {_comparison(study)}."
     )
-    low, high = (number(limit, 1) for limit in settings["theta_range"])
-    yield (
-        f"Unidimensional {in_words(dict.fromkeys(settings['model'].values()))} models were fitted "
-        f"with mirt by EM, on {settings['nodes']} quadrature nodes from {low} to {high} and with a "
-        f"tolerance of {settings['tolerance']:g}."
-    )
+    yield from _model_methods(next(iter(cohort_fits(study).values())).given)
     if settings["fast"]:
         yield "Where possible, mirt started from a maximum found beforehand."
     for name, (family, first, second) in settings["priors"].items():
@@ -199,6 +264,13 @@ def _methods(study: InvarianceStudy) -> Iterator[str]:
         f"Each group's fit was judged by M2, RMSEA and {srmsr}. Full invariance was tested "
         f"against the configural model by a likelihood-ratio test at the {rules.alpha:g} level."
     )
+    if "metric" in set(tables["invariance_steps"]["step"]):
+        yield "The metric model held the slopes equal, and the scalar model the intercepts too."
+    if len(tables["dimensionality"]):
+        yield (
+            "Dimensionality was judged by the eigenvalues of the items' correlations, against "
+            "those that the fitted one-factor model gives by chance."
+        )
     yield from _item_methods(study)
     yield "Intervals are 95% Wald intervals, by the delta method for the reliabilities."
 
@@ -213,10 +285,11 @@ def _item_methods(study: InvarianceStudy) -> Iterator[str]:
         yield f"{when}, the items were tested against the given anchors, {in_words(rules.anchors)}."
     else:
         barred = f" ({in_words(rules.not_anchors)} could not serve)" if rules.not_anchors else ""
+        each = " of each factor" * (study.tables["impact"]["factor"].nunique() > 1)
         yield (
             f"{when}, each item was freed in turn from the constrained model (step 1). Among "
             f"those that did not differ {_corrected(rules.step1_correction)}, up to "
-            f"{rules.n_anchors} with the largest slopes became the anchors{barred}."
+            f"{rules.n_anchors}{each} with the largest slopes became the anchors{barred}."
         )
     if not study.tables["link"].empty:
         yield "The anchors were checked against the robust link of Halpin (2024)."

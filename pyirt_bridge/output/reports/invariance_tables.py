@@ -17,15 +17,25 @@ from pyirt_bridge.output.reports.table import (
     p_value,
     records,
 )
-from pyirt_bridge.studies.invariance.study import InvarianceStudy, rules_of
+from pyirt_bridge.studies.invariance.result import InvarianceStudy, rules_of
 
 _RMSEA = "RMSEA (2.5%, 97.5%)"
 _MARKS = {"flagged": "o", "anchor": "A", "not flagged": "", "undetermined": "?", "dropped": "x"}
+_NAMED_BY_FACTOR = {
+    "reliability": "form",
+    "information": "form",
+    "impact": "group",
+    "link": "group",
+}
 type _Cell = Callable[[dict[Any, Any]], str]
 
 
 def invariance_tables(study: InvarianceStudy) -> list[Table]:
     tables, groups = study.tables, all_groups(study)
+    if tables["impact"]["factor"].nunique() > 1:
+        for name, column in _NAMED_BY_FACTOR.items():
+            labels, factor = (tables[name][key].astype(str) for key in (column, "factor"))
+            tables[name][column] = (labels + ", " + factor).mask(labels.eq(EVERYONE), factor)
     found = [
         _sample(tables, groups),
         _configural(tables["configural_fit"], study.record.settings["as_published"]),
@@ -34,6 +44,7 @@ def invariance_tables(study: InvarianceStudy) -> list[Table]:
         _models(tables["models"], groups),
         _information(tables["information"]),
         _impact(tables["impact"], study.record.settings["reference"]),
+        *_structure(tables),
         *_linking(tables),
         *_appendix(tables),
     ]
@@ -115,7 +126,7 @@ def _reliability(table: pd.DataFrame, groups: list[Hashable]) -> Table:
             found = own[own["coefficient"] == kind]
             rows[-1] += _across(found, "group", groups, lambda row: _estimate(row, False))
     columns = [(f"{kind.title()} reliability", str(group)) for kind in kinds for group in groups]
-    labels = ["Cohort", *["Form"] * by_form]
+    labels = ["Cohort", *["Items" if table["factor"].nunique() > 1 else "Form"] * by_form]
     caption = "Reliability, with 95% intervals."
     return Table("reliability", caption, [*labels, *columns], rows, len(labels))
 
@@ -197,6 +208,37 @@ def _impact(table: pd.DataFrame, reference: Hashable) -> Table:
     return Table("impact", caption, ["Cohort", "Group", *columns, "DIF"], rows, 2, remark)
 
 
+def _test(row: dict[Any, Any]) -> list[str]:
+    return [number(row["statistic"]), number(row["df"], 0), p_value(row["p_value"])]
+
+
+def _structure(tables: dict[str, pd.DataFrame]) -> Iterator[Table]:
+    rows = [
+        [
+            *(str(row["cohort"]), marked(row["step"].capitalize(), row["converged"])),
+            *(number(row["aic"], 0), number(row["bic"], 0), *_test(row)),
+        ]
+        for row in records(tables["invariance_steps"])
+    ]
+    columns = ["Cohort", "Step", "AIC", "BIC", "χ²", "df", "p"]
+    remark = "Metric: equal slopes. Scalar: all of the items' parameters equal."
+    caption = "The steps of invariance, each tested against the one before."
+    yield Table("invariance_steps", caption, columns, rows, 2, remark)
+
+    shown = ("first_eigenvalue", "second_eigenvalue", "second_limit")
+    rows = [
+        [str(row["cohort"]), str(row["group"]), *(number(row[k]) for k in shown), row["verdict"]]
+        for row in records(tables["dimensionality"])
+    ]
+    eigenvalues = [("Eigenvalue", name) for name in ("First", "Second", "Limit")]
+    remark = (
+        "Under one factor, the second eigenvalue passes the limit in 5% of samples. Essentially "
+        "one: it does, but exceeds what is expected by less than 5% of the first."
+    )
+    header: list[Any] = ["Cohort", "Group", *eigenvalues, "Factors"]
+    yield Table("dimensionality", "Dimensionality in each group.", header, rows, 2, remark)
+
+
 def _linking(tables: dict[str, pd.DataFrame]) -> Iterator[Table]:
     rows = [
         [
@@ -229,13 +271,10 @@ def _linking(tables: dict[str, pd.DataFrame]) -> Iterator[Table]:
 
 
 def _appendix(tables: dict[str, pd.DataFrame]) -> Iterator[Table]:
-    def test(row: dict[Any, Any]) -> list[str]:
-        return [number(row["statistic"]), number(row["df"], 0), p_value(row["p_value"])]
-
     rows = [
         [
             str(row["cohort"]),
-            *test(row),
+            *_test(row),
             marked("yes" if row["rejected"] else "no", row["converged"]),
         ]
         for row in records(tables["invariance_test"])
@@ -258,7 +297,7 @@ def _appendix(tables: dict[str, pd.DataFrame]) -> Iterator[Table]:
     rows = [
         [
             *(str(row["cohort"]), str(row["step"]), marked(row["item"], row["converged"])),
-            *(*test(row), p_value(row["p_adjusted"])),
+            *(*_test(row), p_value(row["p_adjusted"])),
         ]
         for row in records(tables["dif"])
     ]

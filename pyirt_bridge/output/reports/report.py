@@ -15,7 +15,7 @@ from pyirt_bridge.output.reports.contents import Contents
 from pyirt_bridge.output.reports.excel import workbook
 from pyirt_bridge.output.reports.invariance import invariance_contents
 from pyirt_bridge.output.reports.learning import learning_contents
-from pyirt_bridge.studies.invariance.study import InvarianceStudy
+from pyirt_bridge.studies.invariance.result import InvarianceStudy
 from pyirt_bridge.studies.learning import LearningStudy
 
 _PIXELS_AN_INCH = 110

@@ -9,7 +9,7 @@ from pyirt_bridge.irt.fit import IrtFit
 from pyirt_bridge.learning.fit import LearningFit
 from pyirt_bridge.output.scripts.mirt import fit_files, study_files
 from pyirt_bridge.output.scripts.stan import learning_files, not_repeated
-from pyirt_bridge.studies.invariance.study import InvarianceStudy
+from pyirt_bridge.studies.invariance.result import InvarianceStudy
 from pyirt_bridge.studies.learning import LearningStudy
 
 

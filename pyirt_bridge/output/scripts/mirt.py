@@ -15,10 +15,11 @@ from pyirt_bridge.irt.estimation.solution import Solution
 from pyirt_bridge.irt.fit import IrtFit, solution_of
 from pyirt_bridge.irt.linking.link import widely_answered
 from pyirt_bridge.irt.model.controls import STEEPEST
+from pyirt_bridge.irt.model.item_types import LOCATION, STEP
 from pyirt_bridge.irt.model.specification import Model
 from pyirt_bridge.irt.tables.m2 import choose_statistic
-from pyirt_bridge.output.scripts.r_code import numbered, script
-from pyirt_bridge.studies.invariance.study import InvarianceStudy, cohort_fits, rules_of
+from pyirt_bridge.output.scripts.r_code import literal, numbered, script
+from pyirt_bridge.studies.invariance.result import InvarianceStudy, cohort_fits, rules_of, scales_of
 
 _SOFTWARE = ("R", "mirt")
 
@@ -36,7 +37,7 @@ def fit_files(fit: IrtFit) -> dict[str, str]:
         "irt_fit.R",
         fit.record.versions,
         _SOFTWARE,
-        **_shared(model, groups, [solution]),
+        **_shared(model, sample.items, groups, [solution]),
         call=call,
         m2=_m2(model),
         standard_errors=not np.isnan(solution.statistics["second_order"]),
@@ -45,11 +46,19 @@ def fit_files(fit: IrtFit) -> dict[str, str]:
 
 
 def study_files(study: InvarianceStudy) -> dict[str, str]:
-    given, rules = next(iter(cohort_fits(study).values())).given, rules_of(study)
-    items = given.sample.items
+    scales = scales_of(study)
+    kept_by_label = {
+        ", ".join(map(str, [scale, label] if len(cohort_fits(one)) > 1 else [scale]))
+        if one is not study
+        else str(label): kept
+        for scale, one in scales.items()
+        for label, kept in cohort_fits(one).items()
+    }
+    given, rules = next(iter(kept_by_label.values())).given, rules_of(study)
+    items = list(study.record.settings["model"])
     reference = given.sample.groups[given.sample.reference]
     groups = list(dict.fromkeys([reference, *study.tables["sample"]["group"]]))
-    fitted = {label: kept for label, kept in cohort_fits(study).items() if kept.fits}
+    fitted = {label: kept for label, kept in kept_by_label.items() if kept.fits}
     files, cohorts = _prior_files(given), []
     solutions: list[Solution] = []
     for number, (label, kept) in enumerate(fitted.items(), 1):
@@ -63,15 +72,23 @@ def study_files(study: InvarianceStudy) -> dict[str, str]:
             "rarely_answered": [names[j] for j in np.flatnonzero(rare)],
             "link_anchors": [names[j] for j in kept.anchors if kept.link_ranking],
         }
-        usual = _settings(replace(model, controls=given.controls)) | {"m2": "M2*", "signs": ()}
+        usual = _settings(replace(model, controls=given.controls), names) | {
+            "m2": "M2*",
+            "signs": (),
+        }
         changed = {
-            name: {key: value for key, value in _settings(fit.model).items() if value != usual[key]}
+            name: {
+                key: x
+                for key, x in _settings(fit.model, names).items()
+                if literal(x) != literal(usual[key])
+            }
             for name, fit in fits.items()
         }
         cohorts.append(
             {
-                "label": str(label),
+                "label": label,
                 "file": file,
+                "metric": "metric" in fits,
                 "usual": usual,
                 "changed": {name: settings for name, settings in changed.items() if settings},
                 **{name: found for name, found in exceptions.items() if found},
@@ -81,19 +98,29 @@ def study_files(study: InvarianceStudy) -> dict[str, str]:
         "invariance.R",
         study.record.versions,
         _SOFTWARE,
-        **_shared(given, groups, solutions, any(kept.link_ranking for kept in fitted.values())),
+        **_shared(
+            given, items, groups, solutions, any(kept.link_ranking for kept in fitted.values())
+        ),
         as_published=given.as_published,
         steepest=STEEPEST,
         rules=rules,
         own_anchors=[_name("I", item, items) for item in rules.anchors],
         not_anchors=[_name("I", item, items) for item in rules.not_anchors],
         cohorts=cohorts,
-        unfitted=[str(label) for label in cohort_fits(study) if label not in fitted],
-        directed=any(not one.model.direction.follows_total for one in solutions),
-        priors=bool(given.priors),
-        mixed_rasch=len(set(given.sample.unit_slopes)) > 1,
+        unfitted=[label for label in kept_by_label if label not in fitted],
+        own_refits=any(map(_beyond_dif, solutions)),
+        stated=any((one.parameters.tie >= 0).any() for one in solutions),
+        n_factors=len(given.factor_items),
+        mixed_rasch=any(len(set(one.model.sample.unit_slopes)) > 1 for one in solutions),
     )
     return files
+
+
+def _beyond_dif(fit: Solution) -> bool:
+    """Whether mirt's DIF() would refit another model, or from another start."""
+    model, table = fit.model, fit.parameters
+    plain = model.n_factors == 1 and not (table.has_priors or (table.tie >= 0).any())
+    return not (plain and model.direction.follows_total and not model.mends_nodes)
 
 
 def _prior_files(model: Model) -> dict[str, str]:
@@ -108,6 +135,7 @@ def _ours(solutions: Sequence[Solution], from_link: bool) -> Iterator[str]:
     """What is not plain mirt's. No label of the user's may enter these, which become comments."""
     models = [solution.model for solution in solutions]
     yield "Test and marginal reliability, RMSD, and the tests of local dependence."
+    yield "ECV and ω, dimensionality, and the curves and effect sizes of several factors."
     if models[0].as_published:
         return
     yield "The unbiased SRMSR with the verdict, and a study's robust link."
@@ -121,6 +149,10 @@ def _ours(solutions: Sequence[Solution], from_link: bool) -> Iterator[str]:
         yield "`link_anchors`, which the robust link chose. The script takes them as given."
     if models[0].mended_priors:
         yield "What rests on a beta or lognormal prior. The script repeats this through priors.R."
+    if any(model.mends_nodes for model in models):
+        yield "The place of the quasi-Monte Carlo nodes. The script repeats this in with_nodes()."
+    if models[0].structure.rotate:
+        yield "Scores, for which mirt rotates to the wrong slopes, so the script leaves them out."
     if any(not model.direction.follows_total for model in models):
         yield "The slopes' starting values, which set the direction of the scale."
     if any(
@@ -132,13 +164,17 @@ def _ours(solutions: Sequence[Solution], from_link: bool) -> Iterator[str]:
 
 
 def _shared(
-    model: Model, groups: Sequence[Hashable], solutions: Sequence[Solution], from_link: bool = False
+    model: Model,
+    items: Sequence[Hashable],
+    groups: Sequence[Hashable],
+    solutions: Sequence[Solution],
+    from_link: bool = False,
 ) -> dict[str, Any]:
     return {
         "ours": list(_ours(solutions, from_link)),
         "mended_priors": model.mended_priors,
         "mirt_call": _source("mirt_call.R"),
-        "item_labels": numbered("I", model.sample.items),
+        "item_labels": numbered("I", items),
         "group_labels": numbered("G", groups),
         "omitted": model.sample.omitted,
     }
@@ -164,8 +200,18 @@ def _m2(model: Model) -> str:
     return ""
 
 
-def _settings(model: Model) -> dict[str, Any]:
+def _settings(model: Model, names: list[str]) -> dict[str, Any]:
     """Of one of a study's fits. The script finds for itself which items are equal."""
-    arguments = {k: x for k, x in MirtCall.of(model).arguments.items() if k != "invariance"}
+    call, table = MirtCall.of(model, model.parameters), model.parameters
+    found = {key: value for key, value in call.arguments.items() if key != "invariance"}
     signs = () if model.direction.follows_total else tuple(model.direction.signs)
-    return arguments | {"m2": _m2(model), "signs": signs}
+    if (table.tie >= 0).any():
+        own = (table.group == 0) & ((table.tie >= 0) | table.where(kind=[STEP, LOCATION]))
+        rows = call.rows() or {"tie": np.full(len(own), np.nan), "value": np.full(len(own), np.nan)}
+        found["stated"] = {
+            "item": [[*names, "GROUP"][j] for j in table.item[own]],
+            "name": table.name[own],
+            "est": table.free[own],
+            **{key: rows[key][own] for key in ("tie", "value")},
+        }
+    return found | {"mends_nodes": model.mends_nodes, "m2": _m2(model), "signs": signs}

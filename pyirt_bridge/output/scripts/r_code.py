@@ -1,6 +1,7 @@
 """Writing R scripts. The user's labels enter them only as string literals, through `literal`."""
 
 import json
+import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -18,6 +19,8 @@ def literal(value: Any) -> str:
             return literal(value.tolist())
         case bool():
             return str(value).upper()
+        case float() if math.isnan(value):
+            return "NA"
         case int() | float():
             return repr(value).removesuffix(".0")
         case str():

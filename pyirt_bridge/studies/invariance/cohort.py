@@ -32,7 +32,7 @@ class Cohort:
     may_fail: bool = False
     """Whether a refusal is only recorded, since the study has other cohorts."""
     fits: dict[str, Solution] = dataclasses.field(default_factory=dict)
-    """By name: "configural", "constrained", "baseline" and "partial"."""
+    """By name: "configural", "metric", "constrained", "baseline" and "partial"."""
     group_fits: dict[int, Solution] = dataclasses.field(default_factory=dict)
     invariance_test: pd.DataFrame | None = None
     steps: dict[int, pd.DataFrame] = dataclasses.field(default_factory=dict)
@@ -103,15 +103,28 @@ class Cohort:
             return
         if not self.model.as_published:
             self.link = find_link(constrained, self.fits["configural"])
-        items, wanted = self.model.sample.items, self.rules.n_anchors
+        items = self.model.sample.items
         if self.rules.anchors:
             self.anchors = [items.index(item) for item in self.rules.anchors if item in items]
         else:
-            self.anchors = self._search_anchors(constrained)[:wanted]
+            self.anchors = self._first(self._search_anchors(constrained))
             passed = procedure.passing(constrained, self.steps[1], self.rules)
-            self.published_anchors = passed[:wanted]
+            self.published_anchors = self._first(passed)
             self._check_anchors()
         procedure.require_anchors(self.anchors, self.rules, self.link.doubt() if self.link else "")
+
+    def _first(self, ranked: list[int]) -> list[int]:
+        return self.model.first_of_each_factor(ranked, self.rules.n_anchors)
+
+    @property
+    def anchors_wanted(self) -> int:
+        return len(self.rules.anchors) or self.rules.n_anchors * len(self.model.factor_items)
+
+    def fit_metric(self) -> None:
+        """Unless equal slopes leave the configural model as it is."""
+        model = self.model.with_equal_slopes()
+        if model.parameters.n_parameters < self.model.parameters.n_parameters:
+            self.fits["metric"] = solve(model, standard_errors=False)
 
     def _fit_both_ends(self) -> None:
         """The constrained and the configural model. An item goes if it runs away in some group."""
@@ -140,8 +153,8 @@ class Cohort:
         if link.supports(self.anchors) if self.anchors else not link.has_majority:
             return
         ranking = procedure.allowed(self.model, link.ranked(), self.rules)
-        if ranking and set(ranking[: self.rules.n_anchors]) != set(self.anchors):
-            self.anchors, self.link_ranking = ranking[: self.rules.n_anchors], ranking
+        if ranking and set(self._first(ranking)) != set(self.anchors):
+            self.anchors, self.link_ranking = self._first(ranking), ranking
 
     def _search_anchors(self, constrained: Solution) -> list[int]:
         """Take step 1 only as far as the anchors depend on it."""
@@ -151,7 +164,7 @@ class Cohort:
         likely = procedure.likely_anchors(constrained, self.rules)
         self.steps[1] = procedure.step_one(constrained, self.rules, likely)
         ranked = procedure.anchor_candidates(constrained, self.steps[1], self.rules)
-        if len(ranked) >= self.rules.n_anchors:
+        if len(self._first(ranked)) == self.anchors_wanted:
             return ranked
         self.finish_step_one()
         return procedure.anchor_candidates(constrained, self.steps[1], self.rules)

@@ -21,7 +21,7 @@ _STAGES: dict[str, list[_Make]] = {
     "model": [],  # of a fit of all groups and its name
     "flagged": [],  # of a cohort that has flags, and its final scores
     "final": [],  # of a cohort that has a final fit
-    "end": [],  # of any cohort; these need no R
+    "end": [],  # of any cohort, once all its fits are done
 }
 
 

@@ -25,7 +25,7 @@ def cohort_notes(cohort: Cohort, rows: Rows) -> Iterator[str]:
     for item, reason in zip(cohort.given.sample.items, cohort.reasons, strict=True):
         if reason and reason != NOT_GIVEN:
             yield f"Item {listing([item])} was dropped: {reason}."
-    wanted = len(cohort.rules.anchors) or cohort.rules.n_anchors
+    wanted = cohort.anchors_wanted
     if 0 < len(cohort.anchors) < wanted:
         yield f"The link rests on {len(cohort.anchors)} anchor(s), not the {wanted} asked for."
     if cohort.invariance_test is not None and cohort.invariance_test["p_value"].isna().all():
@@ -45,6 +45,8 @@ def cohort_notes(cohort: Cohort, rows: Rows) -> Iterator[str]:
         yield from cohort.fits[cohort.final_name].suspect_keys()
     for name, table in rows:
         yield from _table_notes(name, table)
+        if name == "dimensionality" and cohort.model.n_factors == 1:
+            yield from _factor_notes(table)
 
 
 def _anchor_notes(cohort: Cohort) -> Iterator[str]:
@@ -58,7 +60,7 @@ def _anchor_notes(cohort: Cohort) -> Iterator[str]:
     if rare := named(j for j in cohort.published_anchors if not widely_answered(sample)[j]):
         yield f"Too few people answered {rare} for an anchor."
     if link is None:
-        if len(sample.items) >= FEWEST_ITEMS:
+        if min(map(len, cohort.model.factor_items)) >= FEWEST_ITEMS:
             yield "The anchors could not be checked, since the groups' own fits did not converge."
         return
     agree = f"that {len(link.agreeing)} of {len(link.items)} items agree on"
@@ -81,6 +83,15 @@ def _anchor_notes(cohort: Cohort) -> Iterator[str]:
         yield f"The anchors that you named disagree with the link {agree}: see the table anchors."
     if doubt := link.doubt():
         yield f"{doubt} The flags and the groups' means rest on the choice of anchors."
+
+
+def _factor_notes(table: pd.DataFrame) -> Iterator[str]:
+    for group in table["group"][table["verdict"] == "several"]:
+        yield (
+            f"The items measure more than one factor in group {listing([group])}, so flags may "
+            f"reflect a difference on another. Name them with {option('scales')}, "
+            f"{option('factors')} or {option('testlets')}."
+        )
 
 
 def _table_notes(name: str, table: pd.DataFrame) -> Iterator[str]:

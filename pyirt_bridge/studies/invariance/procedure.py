@@ -1,23 +1,24 @@
 """The steps that find a cohort's non-invariant items (Stark, Chernyshenko and Drasgow, 2006)."""
 
 from collections.abc import Hashable, Sequence
-from typing import Any
+from dataclasses import replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from pyirt_bridge.core.arrays import Floats
-from pyirt_bridge.core.errors import DataError, option, wrong
+from pyirt_bridge.core.errors import DataError, listing, option, wrong
 from pyirt_bridge.core.options import (
     between,
     flag,
     flagged,
     one_of,
     option_group,
-    positions,
     whole_number,
 )
 from pyirt_bridge.core.storage import stored
+from pyirt_bridge.data.names import item_positions
 from pyirt_bridge.irt.dif.item_tests import CORRECTIONS, item_tests
 from pyirt_bridge.irt.estimation.solution import Solution
 from pyirt_bridge.irt.estimation.solving import solve
@@ -40,6 +41,15 @@ class Rules:
     step2_correction: str
     always_test_items: bool
     max_p: float | None
+
+    def on(self, items: Sequence[Hashable], scale: Hashable) -> Self:
+        """For one scale's items."""
+        anchors, barred = (
+            tuple(one for one in own if one in items) for own in (self.anchors, self.not_anchors)
+        )
+        if self.anchors and not anchors:
+            raise wrong("anchors", f"names no item of scale {listing([scale])}; name some of each.")
+        return replace(self, anchors=anchors, not_anchors=barred)
 
 
 @option_group
@@ -75,7 +85,7 @@ class RuleOptions:
 
 
 def _named_items(labels: Any, items: Sequence[Hashable]) -> tuple[Hashable, ...]:
-    return tuple(items[j] for j in positions("item", labels, items))
+    return tuple(items[j] for j in item_positions(labels, items))
 
 
 def step_one(constrained: Solution, rules: Rules, items: Sequence[int]) -> pd.DataFrame:
@@ -85,11 +95,16 @@ def step_one(constrained: Solution, rules: Rules, items: Sequence[int]) -> pd.Da
 
 
 def likely_anchors(constrained: Solution, rules: Rules) -> list[int]:
-    """The steepest items. If enough of them pass step 1, no other can become an anchor."""
+    """Each factor's steepest items. If enough pass step 1, no other can become an anchor."""
     slopes = _slopes(constrained)
     # A correction makes each item's verdict depend on the whole family.
     count = 2 * rules.n_anchors if rules.step1_correction == "none" else len(slopes)
-    return np.flatnonzero(slopes >= np.sort(slopes)[-count:][0]).tolist()
+    return sorted(
+        j
+        for items in constrained.model.factor_items
+        for j in items
+        if slopes[j] >= np.sort(slopes[items])[-count:][0]
+    )
 
 
 def passing(constrained: Solution, tests: pd.DataFrame, rules: Rules) -> list[int]:

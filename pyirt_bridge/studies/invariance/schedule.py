@@ -2,7 +2,8 @@
 
 Workers would idle during the free baseline, at the end of step 2 and during the partial model. So
 the work that no step needs is held back for those times: the rest of step 1, then the constrained
-model's standard errors, which queue behind step 2, and then each group's own fit.
+model's standard errors, which queue behind step 2, and then each group's own fit and the
+metric model.
 """
 
 from collections.abc import Callable
@@ -41,7 +42,7 @@ def _constrained(cohort: Cohort) -> Rows:
 def _after_anchors(cohort: Cohort) -> Rows:
     cohort.attempt(cohort.test_other_items)
     groups = [partial(_group, group=g) for g in range(len(cohort.model.sample.groups))]
-    return _together(cohort, _partial, *groups, partial(_model, name="configural"))
+    return _together(cohort, _partial, *groups, _metric, partial(_model, name="configural"))
 
 
 def _partial(cohort: Cohort) -> Rows:
@@ -49,6 +50,11 @@ def _partial(cohort: Cohort) -> Rows:
         return []
     cohort.fits["partial"] = solve(model, standard_errors=True)
     return _together(cohort, _contrasts, partial(_model, name="partial"))
+
+
+def _metric(cohort: Cohort) -> Rows:
+    cohort.fit_metric()
+    return []
 
 
 def _model(cohort: Cohort, name: str) -> Rows:

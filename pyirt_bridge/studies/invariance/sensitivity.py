@@ -11,7 +11,7 @@ import pandas as pd
 from pyirt_bridge.core.errors import DataError, option
 from pyirt_bridge.core.options import as_list, flag, public, whole_number
 from pyirt_bridge.core.result import Record, Section, Study
-from pyirt_bridge.core.storage import stored
+from pyirt_bridge.core.storage import migration, stored
 from pyirt_bridge.engines.tasks import concurrently
 from pyirt_bridge.engines.versions import versions
 from pyirt_bridge.irt.estimation.solution import Solution
@@ -20,13 +20,14 @@ from pyirt_bridge.irt.model.sample import labelled
 from pyirt_bridge.irt.tables.estimates import group_table
 from pyirt_bridge.studies.invariance import procedure
 from pyirt_bridge.studies.invariance.declaration import Rows, assemble
-from pyirt_bridge.studies.invariance.study import InvarianceStudy, cohort_fits, rules_of
+from pyirt_bridge.studies.invariance.result import InvarianceStudy, cohort_fits, rules_of
 
 _AS_CHOSEN = "as chosen"
 _COUNTS = "n_anchors n_flagged n_changed"
+_SHIFTS = "mean_shift variance_shift"
 _COLUMNS = {
     "flags": ["variant", "item", "anchor", "p_adjusted", "flagged", "changed", "converged"],
-    "impact": f"variant {_COUNTS} group mean variance mean_shift variance_shift converged".split(),
+    "impact": f"variant {_COUNTS} group mean variance {_SHIFTS} converged factor".split(),
 }
 
 
@@ -41,6 +42,12 @@ class AnchorSensitivity(Study):
         yield "Focal groups under each variant", self._tables["impact"]
         changed = self._tables["flags"].query("changed")[["cohort", "variant", "item", "flagged"]]
         yield ("Flags that changed", changed) if len(changed) else "No flag changed."
+
+
+@migration("studies.AnchorSensitivity", to_format=4)
+def _of_one_factor(fields: dict[str, Any]) -> dict[str, Any]:
+    tables = fields["_tables"]
+    return fields | {"_tables": tables | {"impact": tables["impact"].assign(factor="F1")}}
 
 
 @public
@@ -80,7 +87,7 @@ def _cohort(study: InvarianceStudy, label: Hashable, counts: Sequence[int], fast
     model = dataclasses.replace(constrained.model, controls=kept.given.controls).with_fast(fast)
 
     ranked, from_link = list(kept.link_ranking) or chosen, bool(kept.link_ranking)
-    if max(counts, default=0) > len(chosen) and not from_link:
+    if max(counts, default=0) * len(model.factor_items) > len(chosen) and not from_link:
         first = (
             procedure.step_one(constrained, rules, range(len(items)))
             if rules.anchors
@@ -89,9 +96,13 @@ def _cohort(study: InvarianceStudy, label: Hashable, counts: Sequence[int], fast
         candidates = procedure.anchor_candidates(constrained, first, rules)
         ranked = list(dict.fromkeys(chosen + candidates))
     variants = {f"without {items[j]}": [k for k in chosen if k != j] for j in chosen}
-    variants |= {f"{len(ranked[:count])} anchor(s)": ranked[:count] for count in counts}
+    for count in counts:
+        anchors = model.first_of_each_factor(ranked, count)
+        variants[f"{len(anchors)} anchor(s)"] = anchors
     variants = {
-        name: anchors for name, anchors in variants.items() if anchors and anchors != chosen
+        name: anchors
+        for name, anchors in variants.items()
+        if anchors != chosen and all(set(anchors) & set(own) for own in model.factor_items)
     }
 
     def repeat(anchors: list[int]) -> tuple[pd.DataFrame, Solution]:
@@ -114,7 +125,7 @@ def _cohort(study: InvarianceStudy, label: Hashable, counts: Sequence[int], fast
         flags.append(rows)
         rows["changed"] = rows["flagged"] != flags[0]["flagged"]
         groups = group_table(final).query("not reference")
-        impact = groups[["group", "mean", "variance", "converged"]]
+        impact = groups[["group", "mean", "variance", "converged", "factor"]]
         impacts.append(impact)
         impact[["mean_shift", "variance_shift"]] = (
             impact[["mean", "variance"]] - impacts[0][["mean", "variance"]]

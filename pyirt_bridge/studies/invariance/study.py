@@ -1,8 +1,8 @@
-"""`invariance_study` and its result."""
+"""`invariance_study`."""
 
 import dataclasses
 import os
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Mapping
 from functools import partial
 from typing import Any
 
@@ -10,140 +10,35 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from pyirt_bridge.core.errors import DataError, listing, option, warn, wrong
-from pyirt_bridge.core.options import choice, flagged, one_of, option_group, takes
-from pyirt_bridge.core.result import Record, Section, Study
-from pyirt_bridge.core.storage import migration, stored
+from pyirt_bridge.core.options import flagged, option_group, takes
+from pyirt_bridge.core.result import Record
 from pyirt_bridge.data.labels import code_labels
+from pyirt_bridge.data.names import named_sets
 from pyirt_bridge.data.remarks import reading_notes
-from pyirt_bridge.data.responses import as_frame
+from pyirt_bridge.data.responses import as_frame, item_columns
 from pyirt_bridge.engines.resume import resumable
 from pyirt_bridge.engines.tasks import concurrently
 from pyirt_bridge.engines.versions import versions
-from pyirt_bridge.irt.estimation.solution import Solution
-from pyirt_bridge.irt.fit import IrtFit, as_fit
-from pyirt_bridge.irt.model.categories import describe_categories
 from pyirt_bridge.irt.model.coding import CodingOptions, make_sample
 from pyirt_bridge.irt.model.controls import ControlOptions
-from pyirt_bridge.irt.model.sample import EVERYONE, Sample
+from pyirt_bridge.irt.model.factors import FactorOptions
+from pyirt_bridge.irt.model.sample import EVERYONE, Sample, labelled
 from pyirt_bridge.irt.model.screening import require_no_derived_item
 from pyirt_bridge.irt.model.specification import MethodOptions, Model
-from pyirt_bridge.irt.tables.estimates import item_table
+from pyirt_bridge.irt.model.structure import Structure
 from pyirt_bridge.studies.invariance.cohort import Cohort
-from pyirt_bridge.studies.invariance.declaration import COLUMNS, assemble
+from pyirt_bridge.studies.invariance.declaration import COLUMNS, Rows, assemble
 from pyirt_bridge.studies.invariance.notes import cohort_notes
 from pyirt_bridge.studies.invariance.procedure import RuleOptions, Rules
+from pyirt_bridge.studies.invariance.result import CohortFits, InvarianceStudy
 from pyirt_bridge.studies.invariance.schedule import analyse
 
 
-@stored
-class CohortFits:
-    """What a study keeps of one cohort, beside its rows in the tables."""
-
-    given: Model
-    """With every item of the data, and the controls that the user set."""
-    fits: dict[str, Solution]
-    group_fits: dict[Hashable, Solution]
-    final: str
-    anchors: tuple[int, ...]
-    link_ranking: tuple[int, ...] = ()
-    """The robust link's candidates, if the anchors are the first of these."""
-
-
-@stored
-class InvarianceStudy(Study):
-    """The tables and fits of an invariance study. docs/invariance.md describes them."""
-
-    _cohorts: dict[Hashable, CohortFits]
-    _rules: Rules
-
-    def fit(
-        self, model: str = "final", *, cohort: Hashable | None = None, group: Hashable | None = None
-    ) -> IrtFit:
-        """The "final", "constrained", "partial", "baseline" or "configural" fit of a cohort.
-
-        With `group`, the configural fit of that group alone.
-        """
-        if cohort is None and len(self._cohorts) > 1:
-            raise DataError(f"Name a cohort with cohort=, from {listing(self._cohorts)}.")
-        label = next(iter(self._cohorts)) if cohort is None else cohort
-        found = self._cohorts[one_of("cohort", label, self._cohorts)]
-        fits = found.fits | ({"final": found.fits[found.final]} if found.final else {})
-        if group is None:
-            solution = fits[choice("model of this cohort", model, fits)]
-        elif model == "configural":
-            solution = found.group_fits[choice("group", group, found.group_fits)]
-        else:
-            raise DataError('Only the configural model has a fit per group: pass "configural".')
-        return as_fit(solution, self.record.versions, self.record.call)
-
-    def flag_map(self) -> pd.DataFrame:
-        """Items by cohorts: "flagged", "not flagged", "anchor", "undetermined", "dropped" or "not
-        given", and in how many cohorts each item is flagged."""
-        flags = self._tables["flags"]
-        status = flags["status"].to_numpy().reshape(len(self._cohorts), -1).T
-        items = pd.Index(flags["item"][: len(status)])
-        table = pd.DataFrame(
-            status, index=items, columns=pd.Index(list(self._cohorts), dtype=object)
-        )
-        return table.assign(n_flagged=(status == "flagged").sum(axis=1))
-
-    def _title(self) -> str:
-        settings = self.record.settings
-        within = "" if settings["by"] is None else f", within each {settings['by']}"
-        return f"Invariance by {settings['group']} (reference: {settings['reference']}){within}"
-
-    def _sections(self) -> Iterable[Section]:
-        tables = self._tables
-        yield "Outcome", tables["cohorts"].drop(columns="failure")
-        samples = (
-            kept.fits["constrained"].model.sample for kept in self._cohorts.values() if kept.fits
-        )
-        yield from filter(None, dict.fromkeys(map(describe_categories, samples)))
-        columns = ["cohort", "group", "n", "m2", "df", "rmsea", "srmsr", "srmsr_unbiased"]
-        yield "Configural fit", tables["configural_fit"][[*columns, "verdict"]]
-        yield "Test of full invariance", tables["invariance_test"].drop(columns="converged")
-        for label, rows in tables["flags"].groupby("cohort", sort=False):
-            for status, heading in (("anchor", "Anchors"), ("flagged", "Flagged")):
-                if items := ", ".join(map(str, rows["item"][rows["status"] == status])):
-                    yield f"{heading}{'' if len(self._cohorts) == 1 else f' in {label}'}: {items}"
-        impact = tables["impact"][~tables["impact"]["reference"].astype(bool)]
-        columns = ["cohort", "model", "group", "mean", "mean_low", "mean_high", "variance"]
-        yield "Focal groups, on the reference group's scale", impact[columns]
-        if len(tables["link"]):
-            yield "The same by the robust link, which needs no anchors", tables["link"]
-        if len(self._cohorts) > 1:
-            yield "Each cohort has its own scale, so these means are no trend in ability."
-
-
-def cohort_fits(study: InvarianceStudy) -> dict[Hashable, CohortFits]:
-    return study._cohorts
-
-
-def rules_of(study: InvarianceStudy) -> Rules:
-    return study._rules
-
-
-@migration("studies.InvarianceStudy", to_format=3)
-def _with_todays_tables(fields: dict[str, Any]) -> dict[str, Any]:
-    """Its one form is the whole test. What it did not compute is empty."""
-    tables = {
-        name: fields["_tables"]
-        .get(name, pd.DataFrame())
-        .assign(form=EVERYONE)
-        .reindex(columns=["cohort", *columns])
-        for name, columns in COLUMNS.items()
-    }
-    finals = [kept.fits[kept.final] for kept in fields["_cohorts"].values() if kept.final]
-    tables["items"]["categories"] = [
-        text for fit in finals for text in item_table(fit)["categories"]
-    ]
-    return fields | {"_tables": tables}
-
-
 @option_group
-class StudyOptions(ControlOptions, MethodOptions, RuleOptions, CodingOptions):
+class StudyOptions(ControlOptions, MethodOptions, RuleOptions, FactorOptions, CodingOptions):
     group: Hashable = dataclasses.field()
     by: Hashable | None = None
+    scales: Mapping[Any, Any] | None = None
     max_p: float | None = flagged(
         None, "Drop items that more than this share of a group passed.", "P"
     )
@@ -156,67 +51,154 @@ def invariance_study(options: StudyOptions) -> InvarianceStudy:
 
     In each cohort (`by`): screen the items, fit each group, test full invariance, choose
     `n_anchors` (5) anchors unless `anchors` names them, check those against the robust link, test
-    the other items against them, and fit the partially invariant model. `as_published` keeps to the
-    paper's rules and plain mirt's numbers. docs/invariance.md describes the options and tables.
+    the other items against them, and fit the partially invariant model. `scales` names each
+    subscale's items, and does all this for each. `as_published` keeps to the paper's rules and
+    plain mirt's numbers. docs/invariance.md describes the options and tables.
     """
     data, by = as_frame(options.data), options.by
     if options.group is None or options.group == by:
         raise wrong(
             "group", f"must name the column of groups, and {option('by')} a different column."
         )
+    columns = item_columns(data, options.items, [options.group, by])
+    scales = named_sets("scales", options.scales, columns)
+    if scales:
+        members = {item for items in scales.values() for item in items}
+        options = dataclasses.replace(options, items=[one for one in columns if one in members])
     sample = make_sample(options, by)
     rules = options.rules(sample.items, options.max_p)
-    everyone = options.specify(sample, options.controls())
-    # Cohorts may hold different items, and would then each choose a direction of their own.
-    keying = dict(zip(sample.items, everyone.direction.signs.tolist(), strict=True))
-    everyone = dataclasses.replace(everyone, keying=keying)
-    cohorts, notes = _cohorts(data, by, everyone, rules)
-    _require_a_cohort_left(cohorts, by)  # before R starts
+    whole = options.specify(sample, options, _structure(options, sample))
+    plans = {name: _Plan(data, by, whole, rules, name, items) for name, items in scales.items()}
+    plans = plans or {EVERYONE: _Plan(data, by, whole, rules)}
+    cohorts = [cohort for plan in plans.values() for cohort in plan.cohorts]
+    _require_a_cohort_left(plans.values())  # before R starts
     # The workers have every core, and an idle BLAS thread here would spin on one.
     with resumable(options.checkpoint), threadpool_limits(1):
-        found = concurrently(partial(analyse, cohort) for cohort in cohorts)
-    _require_a_cohort_left(cohorts, by)
-    for cohort, rows in zip(cohorts, found, strict=True):
-        prefix = "" if by is None else f"{by} {cohort.label}: "
-        notes += [prefix + note for note in cohort_notes(cohort, rows)]
-        if cohort.failure or not all(fit.converged for fit in cohort.fits.values()):
-            warn([prefix + (cohort.failure or "A fit did not converge; see the study's notes.")])
-    settings = everyone.settings() | {"by": by} | dataclasses.asdict(rules)
-    return InvarianceStudy(
-        record=Record(settings=settings, versions=versions(), notes=tuple(notes)),
-        _tables=assemble({c.label: rows for c, rows in zip(cohorts, found, strict=True)}, COLUMNS),
-        _cohorts={cohort.label: _kept(cohort) for cohort in cohorts},
-        _rules=rules,
-    )
+        found = iter(concurrently(partial(analyse, cohort) for cohort in cohorts))
+    _require_a_cohort_left(plans.values())
+    studies = {
+        name: plan.study([next(found) for _ in plan.cohorts]) for name, plan in plans.items()
+    }
+    if not scales:
+        return studies[EVERYONE]
+    return _joined(studies, whole.settings() | {"by": by, "scales": scales} | vars(rules), rules)
 
 
-def _cohorts(
-    data: pd.DataFrame, by: Hashable | None, everyone: Model, rules: Rules
-) -> tuple[list[Cohort], list[str]]:
-    """The screened cohorts, and a note on rows that belong to none."""
-    samples: dict[Hashable, Sample] = {EVERYONE: everyone.sample}
-    notes = list(reading_notes(data))
-    if by is not None:
-        labels, codes = code_labels(data, by)
-        if not labels:
-            raise DataError(f"Column {listing([by])} is empty; name another in {option('by')}.")
-        samples = {label: everyone.sample.take(codes == i) for i, label in enumerate(labels)}
-        if unplaced := int((codes < 0).sum()):
-            notes.append(f"{unplaced} row(s) with no {by} were left out.")
-    cohorts = [
-        Cohort(label, everyone.on(sample), rules, may_fail=by is not None)
-        for label, sample in samples.items()
+def _structure(options: StudyOptions, sample: Sample) -> Structure:
+    if options.scales is not None and (options.factors or options.syntax):
+        other = option("factors" if options.factors else "syntax")
+        raise wrong("scales", f"fits each scale alone, and {other} all together. Keep one.")
+    if isinstance(options.factors, int) and options.factors > 1:
+        raise wrong("factors", 'must name each factor\'s items here, as in {"N": "N*", "E": "E*"}.')
+    structure = options.structure(sample)
+    if not structure.is_simple:
+        raise DataError("The study needs each item on one factor, beside any testlet. Use fit_irt.")
+    by_group = any(statement.groups for statement in structure.statements)
+    if by_group or structure.says("CONSTRAINB", "FREE", "FIXED", "START"):
+        raise wrong(
+            "syntax",
+            "may hold factors, COV, CONSTRAIN and PRIOR here, for all groups: the study itself "
+            "decides what is equal or free. For other models, use fit_irt.",
+        )
+    return structure
+
+
+class _Plan:
+    """The screened cohorts of one scale."""
+
+    def __init__(
+        self,
+        data: pd.DataFrame,
+        by: Hashable | None,
+        model: Model,
+        rules: Rules,
+        scale: Hashable | None = None,
+        items: tuple[Hashable, ...] = (),
+    ) -> None:
+        self._by, self._scale, self._notes = by, scale, list(reading_notes(data))
+        if scale is not None:
+            model = model.on(
+                model.sample.take(columns=[one in items for one in model.sample.items])
+            )
+            rules = rules.on(items, scale)
+        # Cohorts may hold different items, and would then each choose a direction of their own.
+        keying = dict(zip(model.sample.items, model.direction.signs.tolist(), strict=True))
+        self._model, self._rules = dataclasses.replace(model, keying=keying), rules
+        samples: dict[Hashable, Sample] = {EVERYONE: model.sample}
+        if by is not None:
+            labels, codes = code_labels(data, by)
+            if not labels:
+                raise DataError(f"Column {listing([by])} is empty; name another in {option('by')}.")
+            samples = {label: model.sample.take(codes == i) for i, label in enumerate(labels)}
+            if unplaced := int((codes < 0).sum()):
+                self._notes.append(f"{unplaced} row(s) with no {by} were left out.")
+        self.part = "scale" if by is None else by
+        self.cohorts = [
+            Cohort(label, self._model.on(sample), rules, may_fail=(by, scale) != (None, None))
+            for label, sample in samples.items()
+        ]
+        for cohort in self.cohorts:
+            require_no_derived_item(cohort.model.sample)
+            cohort.attempt(cohort.require_fittable)
+
+    def failures(self) -> list[str]:
+        names = (
+            [self._scale] * (self._scale is not None) + [c.label] * (self._by is not None)
+            for c in self.cohorts
+        )
+        return [f"{listing(n)}: {c.failure}" for n, c in zip(names, self.cohorts, strict=True)]
+
+    def study(self, found: list[Rows]) -> InvarianceStudy:
+        by, scale, notes = self._by, self._scale, list(self._notes)
+        for cohort, rows in zip(self.cohorts, found, strict=True):
+            prefix = "" if by is None else f"{by} {cohort.label}: "
+            notes += [prefix + note for note in cohort_notes(cohort, rows)]
+            if cohort.failure or not all(fit.converged for fit in cohort.fits.values()):
+                problem = cohort.failure or "A fit did not converge; see the study's notes."
+                warn([f"Scale {scale}: " * (scale is not None) + prefix + problem])
+        labels = [cohort.label for cohort in self.cohorts]
+        tables = assemble(dict(zip(labels, found, strict=True)), COLUMNS)
+        name = [EVERYONE if scale is None else scale]
+        settings = self._model.settings() | {"by": by, "scale": scale} | vars(self._rules)
+        return InvarianceStudy(
+            record=Record(settings=settings, versions=versions(), notes=tuple(notes)),
+            _tables={
+                key: t.assign(scale=labelled(name, [0] * len(t))) for key, t in tables.items()
+            },
+            _cohorts={cohort.label: _kept(cohort) for cohort in self.cohorts},
+            _rules=self._rules,
+        )
+
+
+def _require_a_cohort_left(plans: Collection[_Plan]) -> None:
+    if all(cohort.failure for plan in plans for cohort in plan.cohorts):
+        failures = " ".join(failure for plan in plans for failure in plan.failures())
+        raise DataError(f"The study failed in every {next(iter(plans)).part}. {failures}")
+
+
+def _joined(
+    studies: dict[Hashable, InvarianceStudy], settings: dict[str, Any], rules: Rules
+) -> InvarianceStudy:
+    """A note that every scale has is given once."""
+    records = [study.record for study in studies.values()]
+    common = [note for note in records[0].notes if all(note in one.notes for one in records)]
+    own = [
+        f"Scale {name}: {note}"
+        for name, study in studies.items()
+        for note in study.record.notes
+        if note not in common
     ]
-    for cohort in cohorts:
-        require_no_derived_item(cohort.model.sample)
-        cohort.attempt(cohort.require_fittable)
-    return cohorts, notes
-
-
-def _require_a_cohort_left(cohorts: list[Cohort], by: Hashable | None) -> None:
-    if all(cohort.failure for cohort in cohorts):
-        failures = " ".join(f"{listing([c.label])}: {c.failure}" for c in cohorts)
-        raise DataError(f"The study failed in every {by}. {failures}")
+    parts = [study.tables for study in studies.values()]
+    tables = {
+        name: pd.concat(
+            [part[name] for part in parts if len(part[name])] or [parts[0][name]], ignore_index=True
+        )
+        for name in COLUMNS
+    }
+    record = Record(settings=settings, versions=versions(), notes=(*common, *own))
+    return InvarianceStudy(
+        record=record, _tables=tables, _cohorts={}, _rules=rules, _scales=studies
+    )
 
 
 def _kept(cohort: Cohort) -> CohortFits:

@@ -1,16 +1,22 @@
 """The study's tables, in their order."""
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 
+from pyirt_bridge.core.errors import DataError
 from pyirt_bridge.core.memory import TooLargeError
+from pyirt_bridge.irt.comparison import compare_irt
 from pyirt_bridge.irt.estimation.solution import Solution
+from pyirt_bridge.irt.estimation.solving import solve
 from pyirt_bridge.irt.model.forms import form_table
 from pyirt_bridge.irt.model.sample import labelled
 from pyirt_bridge.irt.tables import estimates
 from pyirt_bridge.irt.tables.curves import curve_table
 from pyirt_bridge.irt.tables.dependence import dependence_table
-from pyirt_bridge.irt.tables.effect_sizes import effect_size_table
+from pyirt_bridge.irt.tables.effect_sizes import SIZES, effect_size_table
+from pyirt_bridge.irt.tables.eigenvalues import eigenvalue_tables, one_free_factor
 from pyirt_bridge.irt.tables.m2 import VERDICTS, m2_table, without_m2
 from pyirt_bridge.irt.tables.reliability import reliability_table
 from pyirt_bridge.irt.tables.scores import Scores, sum_score_counts
@@ -21,12 +27,10 @@ from pyirt_bridge.studies.invariance.screen import NOT_GIVEN, descriptives_table
 _INTERVAL = "std_error conf_low conf_high"
 _M2 = "m2 df p_value rmsea rmsea_low rmsea_high"
 _UNBIASED = "srmsr_unbiased srmsr_low srmsr_high"
-_SIZES = (
-    "signed_difference unsigned_difference signed_in_sample unsigned_in_sample "
-    "standardized_difference"
-)
+_SIZES = " ".join(SIZES)
 _REPORTED_THETA = np.arange(-6.0, 4.0)
 _PEAK_STEP = 0.01
+_STEPS = {"configural": "configural", "metric": "metric", "scalar": "constrained"}
 
 
 @table("end", "final_model n n_items n_anchors n_flagged worst_verdict failure")
@@ -57,12 +61,12 @@ def descriptives(cohort: Cohort) -> pd.DataFrame:
     return descriptives_table(cohort.given.sample, cohort.reasons)
 
 
-@table("screened", "group form n item")
+@table("screened", "group form n item factor")
 def forms(cohort: Cohort) -> pd.DataFrame:
     return form_table(cohort.model)
 
 
-@table("screened", "group form sum_score n")
+@table("screened", "group form sum_score n factor")
 def sum_scores(cohort: Cohort) -> pd.DataFrame:
     return sum_score_counts(cohort.model)
 
@@ -72,7 +76,7 @@ def configural_fit(fit: Solution, _: Scores) -> pd.DataFrame:
     return _m2(fit, judged=True).assign(n=fit.model.sample.sizes).drop(columns="rmsea_adjusted")
 
 
-@table("group", f"group form coefficient estimate {_INTERVAL} converged")
+@table("group", f"group form coefficient estimate {_INTERVAL} converged factor")
 def reliability(fit: Solution, scores: Scores) -> pd.DataFrame:
     return reliability_table(fit, scores, 0.95)
 
@@ -82,12 +86,40 @@ def local_dependence(fit: Solution, scores: Scores) -> pd.DataFrame:
     return dependence_table(fit, scores).query("strong").drop(columns=["strong", "reason"])
 
 
+@table(
+    "group",
+    "group n first_eigenvalue second_eigenvalue second_limit ratio n_factors verdict reason",
+)
+def dimensionality(fit: Solution, _: Scores) -> pd.DataFrame | None:
+    model = one_free_factor(fit.model)
+    try:
+        return eigenvalue_tables(
+            fit if model is fit.model else solve(model, standard_errors=False)
+        )[1]
+    except DataError:  # too few items for slopes of their own
+        return None
+
+
+@table("end", "step log_lik n_parameters aic bic against statistic df p_value converged")
+def invariance_steps(cohort: Cohort) -> pd.DataFrame | None:
+    """Each step is tested against the one before it."""
+    fits = {step: cohort.fits[name] for step, name in _STEPS.items() if name in cohort.fits}
+    if not fits:
+        return None
+    rows = [compare_irt({"configural": fits["configural"]}).assign(against="")]
+    for before, step in pairwise(fits):
+        both = compare_irt({step: fits[step], before: fits[before]})
+        test = both.loc[1, ["statistic", "df", "p_value"]].to_dict()
+        rows.append(both[:1].assign(against=before, **{str(k): x for k, x in test.items()}))
+    return pd.concat(rows).rename(columns={"model": "step"})
+
+
 @table("end", "statistic df p_value rejected converged")
 def invariance_test(cohort: Cohort) -> pd.DataFrame | None:
     return cohort.invariance_test
 
 
-@table("end", "group mean variance n_items n_agreeing n_rivals")
+@table("end", "group mean variance n_items n_agreeing n_rivals factor")
 def link(cohort: Cohort) -> pd.DataFrame | None:
     return cohort.link.table() if cohort.link else None
 
@@ -147,32 +179,39 @@ def models(fit: Solution, name: str) -> pd.DataFrame:
     return found.merge(criteria, how="cross").assign(model=name)
 
 
-@table("end", f"group item item_type parameter estimate {_INTERVAL} status converged categories")
+@table(
+    "end", f"group item item_type parameter estimate {_INTERVAL} status converged categories factor"
+)
 def items(cohort: Cohort) -> pd.DataFrame | None:
     return None if cohort.failure else estimates.item_table(cohort.final)
 
 
-@table("final", "group form theta information std_error expected_score peak_theta peak_information")
+@table(
+    "final",
+    "group form theta information std_error expected_score peak_theta peak_information factor",
+)
 def information(cohort: Cohort) -> pd.DataFrame:
     final = cohort.final
     low, high = final.model.controls.theta_range
     fine = curve_table(final, "test", np.arange(low, high + _PEAK_STEP / 2, _PEAK_STEP).round(10))
-    peaks = fine.loc[fine.groupby(["group", "form"], sort=False)["information"].idxmax()]
+    peaks = fine.loc[fine.groupby(["group", "form", "factor"], sort=False)["information"].idxmax()]
     peaks = peaks.rename(columns={"theta": "peak_theta", "information": "peak_information"})
     found = curve_table(final, "test", _REPORTED_THETA)
-    return found.merge(peaks[["group", "form", "peak_theta", "peak_information"]])
+    return found.merge(peaks[["group", "form", "factor", "peak_theta", "peak_information"]])
 
 
 @table(
     "final",
     "model group reference mean mean_std_error mean_low mean_high variance variance_std_error "
-    "variance_low variance_high standardized_mean n_flagged converged",
+    "variance_low variance_high standardized_mean n_flagged converged factor",
 )
 def impact(cohort: Cohort) -> pd.DataFrame:
     parts = []
     for name in dict.fromkeys(("constrained", cohort.final_name)):
         groups = estimates.group_table(cohort.fits[name]).drop(columns="n").assign(model=name)
-        spread = np.sqrt(groups["variance"][cohort.model.sample.reference])
+        spread = np.tile(
+            np.sqrt(groups["variance"][groups["reference"]]), len(cohort.model.sample.groups)
+        )
         count = len(cohort.flagged) if name == "partial" else 0
         parts.append(groups.assign(standardized_mean=groups["mean"] / spread, n_flagged=count))
     return pd.concat(parts)
@@ -188,14 +227,17 @@ def contrasts(cohort: Cohort, scores: Scores) -> pd.DataFrame:
     return sizes.assign(favours=favours)
 
 
-@table("flagged", f"group form {_SIZES} converged")
+@table("flagged", f"group form {_SIZES} converged factor")
 def test_contrasts(cohort: Cohort, scores: Scores) -> pd.DataFrame:
     return effect_size_table(cohort.final, scores, "test")
 
 
 @table("end", "model group cycles converged second_order nodes theta_low theta_high safeguards")
 def diagnostics(cohort: Cohort) -> pd.DataFrame | None:
-    groups, names = cohort.model.sample.groups, ("baseline", "constrained", "partial", "configural")
+    groups, names = (
+        cohort.model.sample.groups,
+        ("baseline", "constrained", "partial", "metric", "configural"),
+    )
     fits = [("group", groups[g], fit) for g, fit in sorted(cohort.group_fits.items())]
     fits += [(name, None, cohort.fits[name]) for name in names if name in cohort.fits]
     parts = [

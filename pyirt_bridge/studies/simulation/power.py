@@ -16,7 +16,8 @@ from pyirt_bridge.core.result import Record, Section, Study
 from pyirt_bridge.core.storage import stored
 from pyirt_bridge.engines.versions import require_mirt, versions
 from pyirt_bridge.irt.model.coding import CodingOptions, make_sample
-from pyirt_bridge.irt.model.controls import Controls
+from pyirt_bridge.irt.model.controls import ControlOptions
+from pyirt_bridge.irt.model.factors import FactorOptions
 from pyirt_bridge.irt.model.item_types import ITEM_TYPES
 from pyirt_bridge.irt.model.sample import EVERYONE
 from pyirt_bridge.irt.model.specification import MethodOptions, Model
@@ -28,7 +29,7 @@ from pyirt_bridge.studies.simulation.conditions import distinct
 from pyirt_bridge.studies.simulation.matrices_stand_in import matrices_items
 from pyirt_bridge.studies.simulation.monte_carlo import averages, count_outcomes, outcome_notes
 from pyirt_bridge.studies.simulation.replications import replicate
-from pyirt_bridge.studies.simulation.true_items import true_items, with_bias
+from pyirt_bridge.studies.simulation.true_items import model_options, true_items, with_bias
 
 CONDITIONS = ["n", "bias", "slope_ratio", "group_difference"]
 
@@ -58,6 +59,7 @@ class _Options(MethodOptions, RuleOptions):
     group_difference: float | Iterable[float] = 0.0
     focal_variance: float = 1.0
     focal_share: float = 0.5
+    correlation: float | pd.DataFrame | None = None
     replications: int = 200
     seed: int
     checkpoint: str | os.PathLike[str] | None = None
@@ -71,9 +73,11 @@ def dif_power(options: _Options) -> DifPower:
     the focal group, the items in `biased` are harder by `bias` and have `slope_ratio` times the
     slope. As a dict, `biased` gives each item's multiple of `bias`. The reference group is
     N(0, 1) and the focal group N(`group_difference`, `focal_variance`). Lists for `n`, `bias`,
-    `slope_ratio` and `group_difference` are crossed.
+    `slope_ratio` and `group_difference` are crossed. `correlation` goes to `simulate_irt`.
     """
-    truth = true_items(matrices_items() if options.items is None else options.items)
+    truth = true_items(
+        matrices_items() if options.items is None else options.items, options.correlation
+    )
     types, biased, seed = types_in(truth), options.biased, options.seed
     names = list(types)
     chosen = [names[j] for j in positions("item", as_list(biased), names)]
@@ -98,11 +102,13 @@ def dif_power(options: _Options) -> DifPower:
     rules = options.rules(names)
     # Without the study's other options, a change of which must not cost it its checkpoints.
     method = MethodOptions(**{name: getattr(options, name) for name in vars(MethodOptions())})
-    trial = _model(simulate_irt(truth, _sizes(2000, 0.5), seed=0), types, method)
+    true_model, correlation = model_options(truth), options.correlation
+    trial = simulate_irt(truth, _sizes(2000, 0.5), correlation=correlation, seed=0)
+    chosen_settings = _model(trial, true_model, method).settings()
     require_mirt(versions()["mirt"])
     table = replicate(
-        partial(_simulate, truth, multiples, share, variance),
-        partial(_search, types, method, rules),
+        partial(_simulate, truth, multiples, share, variance, correlation),
+        partial(_search, true_model, method, rules),
         grid,
         options.replications,
         seed,
@@ -113,8 +119,9 @@ def dif_power(options: _Options) -> DifPower:
         "biased": multiples,
         "focal_variance": variance,
         "focal_share": share,
+        "correlation": correlation,
         "replications": options.replications,
-        **{name: trial.settings()[name] for name in vars(method)},
+        **{name: chosen_settings[name] for name in vars(method)},
         **dataclasses.asdict(rules),
     }
     tables = _summarise(table, multiples)
@@ -137,6 +144,7 @@ def _simulate(
     multiples: dict[Hashable, float],
     focal_share: float,
     focal_variance: float,
+    correlation: Any,
     rng: np.random.Generator,
     *,
     n: int,
@@ -150,19 +158,22 @@ def _simulate(
         _sizes(n, focal_share),
         mean={"focal": group_difference},
         variance={"focal": focal_variance},
+        correlation=correlation,
         seed=rng,
     )
 
 
-def _model(data: pd.DataFrame, types: dict[Hashable, str], method: MethodOptions) -> Model:
-    coding = CodingOptions(data, model=types, group="group", reference="reference")
-    return method.specify(make_sample(coding), Controls())
+def _model(data: pd.DataFrame, true_model: dict[str, Any], method: MethodOptions) -> Model:
+    factors = dict(true_model)
+    coding = CodingOptions(data, model=factors.pop("model"), group="group", reference="reference")
+    sample = make_sample(coding)
+    return method.specify(sample, ControlOptions(), FactorOptions(**factors).structure(sample))
 
 
 def _search(
-    types: dict[Hashable, str], method: MethodOptions, rules: Rules, data: pd.DataFrame
+    true_model: dict[str, Any], method: MethodOptions, rules: Rules, data: pd.DataFrame
 ) -> pd.DataFrame:
-    cohort = Cohort(EVERYONE, _model(data, types, method), rules)
+    cohort = Cohort(EVERYONE, _model(data, true_model, method), rules)
     cohort.require_fittable()
     cohort.choose_anchors()
     cohort.test_other_items()

@@ -5,6 +5,7 @@ import math
 import os
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from pyirt_bridge.core.storage import stored
 from pyirt_bridge.engines.versions import versions
 from pyirt_bridge.irt.fitting import fit_irt
 from pyirt_bridge.irt.model.item_types import ITEM_TYPES
-from pyirt_bridge.irt.simulation import simulate_irt, types_in
+from pyirt_bridge.irt.simulation import simulate_irt
 from pyirt_bridge.learning.fitting import fit_learning
 from pyirt_bridge.learning.model.identification import spans_constant
 from pyirt_bridge.learning.model.weights import checked_weights
@@ -26,7 +27,7 @@ from pyirt_bridge.studies.simulation.conditions import distinct
 from pyirt_bridge.studies.simulation.monte_carlo import averages, count_outcomes, outcome_notes
 from pyirt_bridge.studies.simulation.replications import replicate
 from pyirt_bridge.studies.simulation.true_effects import true_effects
-from pyirt_bridge.studies.simulation.true_items import is_constant, true_items
+from pyirt_bridge.studies.simulation.true_items import is_constant, model_options, true_items
 
 KEYS = ["parameter", "term"]
 _COLUMNS = [*KEYS, "truth", "estimate", "conf_low", "conf_high", "converged"]
@@ -34,7 +35,16 @@ _COLUMNS = [*KEYS, "truth", "estimate", "conf_low", "conf_high", "converged"]
 _SET_BY_THE_STUDY = {
     *("data", "weights", "model", "items", "missing", "not_presented", "seed", "random"),
     *("group", "reference", "invariance", "fixed", "omitted", "standard_errors", "order", "form"),
-    "as_published",
+    *(
+        "as_published",
+        "factors",
+        "testlets",
+        "rotate",
+        "syntax",
+        "guessing",
+        "reverse",
+        "categories",
+    ),
 }
 _SHARED_WITH_SIMULATION = ("practice", "exponent", "interactions")
 
@@ -76,15 +86,15 @@ def recovery(
 
     `truth` is a table of items as for `simulate_irt`; or, with `weights`, a table of effects as
     for `simulate_learning`. The model that it describes is fitted, with `fit_options` passed to
-    `fit_irt` or `fit_learning`. `correlation`, `intercept`, `residual_sd` and `shuffle` go to
-    `simulate_learning`, and `as_published` to the fit.
+    `fit_irt` or `fit_learning`. `correlation` goes to the simulation, `intercept`, `residual_sd`
+    and `shuffle` to `simulate_learning`, and `as_published` to the fit.
     """
     sizes = distinct("n", n, whole_number)
     ability_sd = between("ability_sd", ability_sd, 0, math.inf)
     options = _checked_options(fit_options, fit_irt if weights is None else fit_learning)
     given = {"correlation": correlation, "intercept": intercept, "residual_sd": residual_sd}
     given["shuffle"], published = shuffle, {"as_published": flag("as_published", as_published)}
-    learning = {name: x for name, x in given.items() if np.ndim(x) or x}
+    learning = {name: x for name, x in given.items() if (np.ndim(x) or x) and name != "correlation"}
     if weights is not None:
         plan = _learning_plan(
             truth, weights, given | published | {"ability_sd": ability_sd}, options
@@ -92,7 +102,7 @@ def recovery(
     elif learning:
         raise wrong(min(learning), "applies only to a learning model, which needs weights=.")
     else:
-        plan = _irt_plan(truth, ability_sd, options | published)
+        plan = _irt_plan(truth, ability_sd, correlation, options | published)
     simulate, analyse, settings = plan
     table = replicate(simulate, analyse, {"n": sizes}, replications, seed, checkpoint=checkpoint)
     counts = count_outcomes(table, ["n"])
@@ -124,38 +134,54 @@ def _checked_options(options: Any, fit: Callable[..., Any]) -> dict[str, Any]:
     return {choice("fit option", name, allowed): value for name, value in (options or {}).items()}
 
 
-def _irt_plan(items: Any, ability_sd: float, options: dict[str, Any]) -> Plan:
+def _irt_plan(items: Any, ability_sd: float, correlation: Any, options: dict[str, Any]) -> Plan:
     if isinstance(items, pd.DataFrame) and {"alpha", "eta"} & set(items):
         raise DataError("The effects of a learning model need weights= too.")
-    truth = true_items(items)
-    types = types_in(truth)
-    kinds = list(dict.fromkeys(types.values()))
+    truth = true_items(items, correlation)
+    model = model_options(truth)
+    kinds, factors = list(dict.fromkeys(model["model"].values())), list(model["factors"] or ())
     known = truth[~is_constant(truth)]
-    values = {(name, item): x for item, _, name, x in known.itertuples(index=False)}
+    values = {(name, item): x for item, _, name, x, _ in known.itertuples(index=False)}
     if all(ITEM_TYPES[name].unit_slope for name in kinds):
-        values["variance", "ability"] = ability_sd**2
+        values |= {("variance", name): ability_sd**2 for name in factors or ["ability"]}
     elif ability_sd != 1:
         raise DataError("Only Rasch items have ability_sd=; other items' slopes set the scale.")
+    if (location := truth.query("parameter == 'location'")["estimate"].head(1)).any():
+        raise DataError(
+            f"The first RSM item's location is the origin: make it 0, not {location.item():g}."
+        )
+    for one, other in combinations(factors, 2):
+        pair = correlation.loc[one, other] if np.ndim(correlation) else correlation
+        values["correlation", f"{one}, {other}"] = pair
     return (
-        partial(_simulate_irt, truth, ability_sd**2),
-        partial(_estimate_irt, values, options | {"model": types}),
-        {"model": ", ".join(kinds), "truth": truth},
+        partial(_simulate_irt, truth, ability_sd**2, correlation),
+        partial(_estimate_irt, values, options | model),
+        {"model": ", ".join(kinds), "truth": truth, "correlation": correlation},
     )
 
 
-def _simulate_irt(truth: pd.DataFrame, variance: float, rng: Any, *, n: int) -> pd.DataFrame:
-    return simulate_irt(truth, n, variance=variance, seed=rng)
+def _simulate_irt(
+    truth: pd.DataFrame, variance: float, correlation: Any, rng: Any, *, n: int
+) -> pd.DataFrame:
+    return simulate_irt(truth, n, variance=variance, correlation=correlation, seed=rng)
 
 
 def _estimate_irt(truth: dict[Any, float], options: dict[str, Any], data: Any) -> pd.DataFrame:
     fit = fit_irt(data, **options)
     items = fit.items().rename(columns={"item": "term"})
-    expected = {key for key in truth if key[0] != "variance"}
+    expected = {key for key in truth if key[0] not in ("variance", "correlation")}
     if not expected <= set(zip(items["parameter"], items["term"], strict=True)):
         raise DataError("Nobody chose one of an item's categories, so it has fewer parameters.")
-    names = {"variance": "estimate", "variance_low": "conf_low", "variance_high": "conf_high"}
-    variance = fit.groups().rename(columns=names).assign(parameter="variance", term="ability")
-    return _beside(truth, pd.concat([items, variance]))
+    factors = fit.factors().rename(columns={"statistic": "parameter"})
+    factors["term"] = [
+        f"{one}, {other}"
+        if name == "correlation"
+        else one
+        if options["factors"] or one in (options["testlets"] or ())
+        else "ability"
+        for name, one, other in factors[["parameter", "factor", "other_factor"]].to_numpy()
+    ]
+    return _beside(truth, pd.concat([items.query("status != 'fixed'"), factors]))
 
 
 def _learning_plan(
