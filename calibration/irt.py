@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from functools import partial
+from itertools import batched
 from typing import Any
 
 import pandas as pd
@@ -19,6 +20,14 @@ from pyirt_bridge.studies.invariance.study import StudyOptions
 _SAMPLES = 200
 _TRUE_MODELS = ("complete", "30% missing", "booklets", "150 a group", "graded, 20% missing")
 _ROUTED = ("routing", "a stopping rule")
+_TESTLET_SAMPLES = 100
+_ONE_FACTOR = (
+    *_TRUE_MODELS,
+    *("five items", "40 items, 300 a group", "one miskeyed", "weaker people omit more", "routing"),
+    *("guessing that the model lacks", "skewed ability", "guessing and skew, 10,000 a group"),
+)
+_MORE_FACTORS = ("two factors", "two factors, correlated .7", "testlets")
+_VERDICTS = ("several", "essentially one", "one", "unknown")
 
 
 def _each_group(model: str, data: pd.DataFrame) -> Iterator[tuple[bool, pb.IrtFit]]:
@@ -95,9 +104,9 @@ def dependence() -> Iterator[Row]:
         }
 
 
-def search(data: pd.DataFrame, published: bool) -> dict[str, Any]:
+def search(data: pd.DataFrame, published: bool, testlets: Any = None) -> dict[str, Any]:
     """The study's steps and final model, without the tables that these rates do not need."""
-    options = StudyOptions(data, group="group", fast=True, as_published=published)
+    options = StudyOptions(data, group="group", fast=True, as_published=published, testlets=testlets)
     sample = make_sample(options)
     model = options.specify(sample, options, options.structure(sample))
     cohort = Cohort("", model, options.rules(model.sample.items), may_fail=True)
@@ -131,7 +140,7 @@ def both_searches(data: pd.DataFrame) -> pd.DataFrame:
 
 def anchors() -> Iterator[Row]:
     """The invariance study's flags and final model."""
-    for truth in (name for name, true in TRUTHS.items() if true.bias.endswith("bias")):
+    for truth in (name for name, true in TRUTHS.items() if true.bias.endswith("bias") and not true.testlet):
         table = samples(simulate, both_searches, truth, _SAMPLES)
         false, covers, found = (_both(table, table[name]) for name in ("false", "covers", "found"))
         least = table.query("published")["found"].mean() - 0.03
@@ -161,7 +170,7 @@ def released(data: pd.DataFrame) -> pd.DataFrame:
 
 def dif() -> Iterator[Row]:
     """`dif()` on a fully invariant fit."""
-    for truth in (name for name, true in TRUTHS.items() if true.bias and true.n == 1000):
+    for truth in (name for name, true in TRUTHS.items() if true.bias and true.n == 1000 and not true.testlet):
         table = samples(simulate, released, truth, _SAMPLES)
         false, shown = _both(table, table["false"])
         yield {
@@ -173,4 +182,45 @@ def dif() -> Iterator[Row]:
         }
 
 
-TABLES = {table.__name__: table for table in (fit, anchors, dif, dependence)}
+def with_and_without_testlets(size: int, data: pd.DataFrame) -> pd.DataFrame:
+    """The rows that stand for `as_published` leave the testlets out."""
+    testlets = dict(enumerate(batched(data.columns.drop("group"), size), 1))
+    return pd.DataFrame([search(data, False, testlets), search(data, False) | {"published": True}])
+
+
+def testlets() -> Iterator[Row]:
+    """The study with `testlets=`, and in brackets without."""
+    for truth in (name for name, true in TRUTHS.items() if true.testlet):
+        analyse = partial(with_and_without_testlets, TRUTHS[truth].testlet)
+        table = samples(simulate, analyse, truth, _TESTLET_SAMPLES)
+        false, covers, found = (_both(table, table[name]) for name in ("false", "covers", "found"))
+        yield {
+            "Truth": truth,
+            "Any clean item flagged": false[1],
+            "Mean covered": covers[1],
+            "Biased items found": found[1] if TRUTHS[truth].bias else "",
+            "Target": f"{judged(false[0], high=0.1)}; {judged(covers[0], low=0.88)}",
+            "Variance covered": _both(table, table["covers_variance"])[1],
+        }
+
+
+def verdicts(model: str, data: pd.DataFrame) -> pd.DataFrame:
+    found = pb.dimensionality(data, model=model, group="group", max_factors=1, fast=True)
+    return found.tables["summary"][["verdict"]]
+
+
+def dimensionality() -> Iterator[Row]:
+    """`dimensionality()`'s verdict on each group."""
+    for truth in (*_ONE_FACTOR, *_MORE_FACTORS):
+        table = samples(simulate, partial(verdicts, TRUTHS[truth].model), truth, _SAMPLES)
+        share = {word: table["verdict"].eq(word).mean() for word in _VERDICTS}
+        yield {
+            "Truth": truth,
+            **{word.capitalize(): percent(rate) for word, rate in share.items()},
+            "Target": judged(share["several"], high=0.1) if truth in _ONE_FACTOR else "",
+        }
+
+
+TABLES = {
+    table.__name__: table for table in (fit, anchors, dif, dependence, testlets, dimensionality)
+}

@@ -23,6 +23,10 @@ class Truth:
     """Of two factors, each with half the items."""
     shared: float = 0
     """The SD of a factor that only the first two items have."""
+    testlet: int = 0
+    """The items in each testlet, whose factors have slopes from 0.7 to 1.3."""
+    guessing: float = 0
+    skewed: bool = False
     miskeyed: bool = False
     bias: str = ""
 
@@ -50,6 +54,14 @@ TRUTHS = {
     "a dependent pair, one item miskeyed": Truth(shared=1.7, miskeyed=True),
     "a dependent pair, 30% missing": Truth(shared=1.7, missing=0.3),
     "2 of 8 items far harder": Truth(items=8, bias="gross"),
+    "two factors, correlated .7": Truth(correlation=0.7),
+    "guessing that the model lacks": Truth(guessing=0.2),
+    "skewed ability": Truth(skewed=True),
+    "guessing and skew, 10,000 a group": Truth(n=10_000, guessing=0.2, skewed=True),
+    "40 items, 300 a group": Truth(n=300, items=40),
+    "testlets": Truth(items=16, testlet=4),
+    "testlets, 20% missing": Truth(items=16, testlet=4, missing=0.2),
+    "testlets, bias one way": Truth(items=16, testlet=4, bias="one-way bias"),
     **{
         f"{bias}, {n:,} a group": Truth(n=n, items=20, bias=bias)
         for n in (1000, 5000)
@@ -63,14 +75,21 @@ def simulate(rng: np.random.Generator, *, truth: str) -> pd.DataFrame:
     true = TRUTHS[truth]
     focal = np.repeat([False, True], true.n)
     theta, other, pair = rng.normal(size=(3, 2 * true.n))
+    if true.skewed:
+        theta = (rng.gamma(4, size=len(theta)) - 4) / 2
     other = true.correlation * theta + np.sqrt(1 - true.correlation**2) * other
     ability = np.where(np.arange(true.items) % 2, other[:, None], theta[:, None])
     bias = _bias(rng, true)
     ability += focal[:, None] * (FOCAL_MEAN - bias)
     logits = rng.uniform(0.9, 1.8, true.items) * ability + rng.uniform(-1, 2, true.items)
     logits[:, :2] += true.shared * pair[:, None]
+    if true.testlet:
+        passages = rng.normal(size=(len(theta), true.items // true.testlet))
+        logits += rng.uniform(0.7, 1.3, true.items) * passages.repeat(true.testlet, axis=1)
     cuts = np.linspace(-0.7, 0.7, true.categories - 1) * (true.categories - 2)
     answers = ((logits + rng.logistic(size=logits.shape))[..., None] > cuts).sum(axis=2)
+    if true.guessing:
+        answers |= rng.random(answers.shape) < true.guessing
     if true.miskeyed:
         answers[:, -1] = 1 - answers[:, -1]
     gaps = (rng.random(answers.shape) < true.missing) | _not_seen(rng, true.design, answers, theta)
