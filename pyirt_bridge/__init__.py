@@ -40,6 +40,8 @@ from pyirt_bridge.output.plots.learning import (
 from pyirt_bridge.output.plots.simulation import plot_power, plot_recovery
 from pyirt_bridge.output.reports.report import report
 from pyirt_bridge.output.scripts.export import export_r
+from pyirt_bridge.plain_mirt.functions import mirt
+from pyirt_bridge.plain_mirt.results import MirtObject, MirtPlot
 from pyirt_bridge.studies.compare import compare
 from pyirt_bridge.studies.invariance.sensitivity import AnchorSensitivity, anchor_sensitivity
 from pyirt_bridge.studies.invariance.study import InvarianceStudy, invariance_study
@@ -58,6 +60,8 @@ __all__ = [
     "IrtFit",
     "LearningFit",
     "LearningStudy",
+    "MirtObject",
+    "MirtPlot",
     "PyirtError",
     "PyirtWarning",
     "RError",
@@ -79,6 +83,7 @@ __all__ = [
     "learning_study",
     "load",
     "load_dataset",
+    "mirt",
     "plot_comparison",
     "plot_difficulty",
     "plot_expected_score",

@@ -126,7 +126,7 @@ def _entry[R](
         result = run(*args, **kwargs)
         if not isinstance(result, Result):
             return result
-        record = dataclasses.replace(result.record, call=_call(function.__name__, args, kwargs))
+        record = dataclasses.replace(result.record, call=call_text(function.__name__, args, kwargs))
         return cast(R, dataclasses.replace(result, record=record))
 
     vars(checked)["__signature__"] = signature
@@ -135,7 +135,7 @@ def _entry[R](
     return checked
 
 
-def _call(name: str, args: Iterable[object], kwargs: Mapping[str, object]) -> str:
+def call_text(name: str, args: Iterable[object], kwargs: Mapping[str, object]) -> str:
     written = [*map(_brief, args), *(f"{key}={_brief(value)}" for key, value in kwargs.items())]
     return f"{name}({', '.join(written)})"
 

@@ -16,21 +16,23 @@ def literal(value: Any) -> str:
     match value:
         case np.generic() | np.ndarray():
             return literal(value.tolist())
+        case None:
+            return "NULL"
         case bool():
             return str(value).upper()
         case int() | float():
-            return repr(value).removesuffix(".0")
+            return repr(value).removesuffix(".0").replace("inf", "Inf").replace("nan", "NaN")
         case str():
             # Every escape of JSON is one of R's, which has no NUL in a string.
             return json.dumps(value.replace("\0", "\ufffd"))
         case Mapping():
             texts = bool(value) and all(isinstance(one, str) for one in value.values())
             parts = [f"{name} = {literal(one)}" for name, one in value.items()]
-            return _call("c" if texts else "list", parts)
-    return _call("c", [literal(one) for one in value]) if value else "integer()"
+            return call_code("c" if texts else "list", parts)
+    return call_code("c", [literal(one) for one in value]) if value else "integer()"
 
 
-def _call(function: str, parts: list[str]) -> str:
+def call_code(function: str, parts: list[str]) -> str:
     lines: list[str] = []
     for part in parts:
         if lines and len(lines[-1]) + len(part) < _LINE:

@@ -1,0 +1,1 @@
+"""`pb.mirt`: every function that mirt exports, by its own names."""
