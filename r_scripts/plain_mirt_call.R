@@ -3,15 +3,6 @@
 # `models` holds the serialised objects that `arguments` refer to by name. `labels` has the text
 # that a plot shows for each stand-in.
 call_mirt <- function(name, arguments, models, labels, seed) {
-  # By name, or the fit would keep a second copy of the data in its call.
-  frame <- list2env(lapply(models, restored_model), parent = asNamespace("mirt"))
-  symbols <- Map(function(node, argument) {
-    if (!is.null(node$model)) return(as.name(node$model))
-    assign(argument, built_value(node, frame), frame)
-    as.name(argument)
-  }, arguments$nodes, arguments$names)
-  call <- as.call(c(as.name(name), setNames(symbols, arguments$names)))
-
   picture <- tempfile(fileext = ".png")
   devices <- grDevices::dev.list()
   close_devices <- function() for (device in setdiff(grDevices::dev.list(), devices)) grDevices::dev.off(device)
@@ -28,6 +19,8 @@ call_mirt <- function(name, arguments, models, labels, seed) {
     tryInvokeRestart(restart)
   }
   run <- function() {
+    frame <- list2env(lapply(models, restored_model), parent = asNamespace("mirt"))
+    call <- call_by_name(name, arguments, frame)
     set.seed(seed, "default", "default", "default")
     state <- globalenv()$.Random.seed
     value <- eval(call, frame)
@@ -42,6 +35,16 @@ call_mirt <- function(name, arguments, models, labels, seed) {
   close_devices()
   if (file.exists(picture)) outcome$picture <- readBin(picture, "raw", file.size(picture))
   c(outcome, list(printed = printed))
+}
+
+# Puts each value in `frame`, or a fit would keep a second copy of the data in its call.
+call_by_name <- function(name, arguments, frame) {
+  symbols <- Map(function(node, argument) {
+    if (!is.null(node$model)) return(as.name(node$model))
+    assign(argument, built_value(node, frame), frame)
+    as.name(argument)
+  }, arguments$nodes, arguments$names)
+  as.call(c(as.name(name), setNames(symbols, arguments$names)))
 }
 
 restored_model <- function(model) {
@@ -72,8 +75,8 @@ described <- function(x) {
     printed <- utils::capture.output(if (isS4(x)) methods::show(x) else print(x$x, quote = FALSE))
     return(list(kind = "object", class = class(x), serialized = serialize(x, NULL, xdr = FALSE), printed = printed))
   }
-  if (is.data.frame(x)) {
-    columns <- as.list(x)
+  if (inherits(x, c("data.frame", "itemGAM"))) {
+    columns <- lapply(x, identity)
     if (any(lengths(lapply(columns, dim)) > 0)) columns <- do.call(data.frame, c(columns, check.names = FALSE))
     return(list(
       kind = "table", columns = unname(lapply(columns, described)), names = names(columns),

@@ -9,12 +9,12 @@ from pyirt_bridge.core.errors import DataError, listing, option, wrong
 from pyirt_bridge.core.options import as_list, unknown
 from pyirt_bridge.irt.fit import IrtFit, solution_of
 from pyirt_bridge.plain_mirt import roles
-from pyirt_bridge.plain_mirt.catalogue import ANY_CLASS, Entry, Method, python_name
+from pyirt_bridge.plain_mirt.catalogue import ANY_CLASS, DOTS, Entry, Method, python_name
 from pyirt_bridge.plain_mirt.expressions import Formula
 from pyirt_bridge.plain_mirt.labels import Labels
 from pyirt_bridge.plain_mirt.results import MirtObject, held_by
 
-FURTHER = "..{}"
+_FURTHER = "..{}"
 """The name of a model in the dots of `anova`."""
 
 
@@ -44,22 +44,20 @@ def bind(
 ) -> dict[str, Any]:
     """The arguments under their names in R."""
     names, further = method.positional, args[len(method.positional) :]
-    if further and not (entry.name == "anova" and "..." in method.defaults):
+    if further and not (entry.name == "anova" and DOTS in method.defaults):
         raise DataError(
             f"{python_name(entry.name)}() takes {len(names)} arguments by position, not "
             f"{len(args)}. Name the others."
         )
     bound = dict(zip(names, args, strict=False))
     named = _in_r_spelling(f"argument of {python_name(entry.name)}()", options, method.accepted)
-    for name in bound.keys() & named.keys():
-        raise wrong(python_name(name), "is given twice: by position and by name.")
-    bound |= {FURTHER.format(i): model for i, model in enumerate(further, 1)} | named
-    if (technical := bound.get("technical")) is not None:
-        if not isinstance(technical, Mapping):
-            raise wrong("technical", 'must be a dict, such as {"NCYCLES": 1000}.')
-        bound["technical"] = _in_r_spelling("entry of technical=", technical, entry.technical)
+    if twice := [name for name in named if name in bound]:
+        raise wrong(python_name(twice[0]), "is given twice: by position and by name.")
+    bound |= {_FURTHER.format(i): model for i, model in enumerate(further, 1)} | named
     for name, value in bound.items():
         _refuse_code(name, value)
+    if technical := bound.get("technical"):
+        bound["technical"] = _in_r_spelling("entry of technical=", technical, entry.technical)
     _refuse_interaction(entry.name, bound)
     _require_one_order(bound)
     return bound
@@ -79,6 +77,8 @@ def _refuse_code(name: str, value: Any) -> None:
         return
     if name in roles.FUNCTIONS:
         raise wrong(python_name(name), f"needs an R function. {roles.WITHOUT_FUNCTIONS}")
+    if name in roles.SETTINGS and not isinstance(value, Mapping):
+        raise wrong(python_name(name), f"must be a dict, not a {type(value).__name__}.")
     if name in roles.FORMULAS:
         parts = as_list(value.values() if isinstance(value, Mapping) else value)
         if not parts or not all(isinstance(part, Formula) for part in parts):
@@ -86,7 +86,7 @@ def _refuse_code(name: str, value: Any) -> None:
             raise wrong(python_name(name), problem)
     elif isinstance(value, Mapping):
         for key, part in value.items():
-            if key in roles.FUNCTIONS and isinstance(part, str) | callable(part):
+            if python_name(str(key)) in roles.FUNCTIONS and isinstance(part, str):
                 _refuse_code(key, part)
 
 
@@ -109,13 +109,18 @@ def _require_one_order(bound: Mapping[str, Any]) -> None:
         for name, value in bound.items()
         if name in roles.PER_PERSON and isinstance(value, pd.DataFrame | pd.Series)
     }
-    first = next(iter(indexes), "")
-    for name, index in indexes.items():
-        rows = indexes[first]
+    pairs = [
+        (name, index, first, indexes[first])
+        for first in [*indexes][:1]
+        for name, index in indexes.items()
+    ]
+    if isinstance(design := bound.get("itemdesign"), pd.DataFrame) and "data" in indexes:
+        pairs.append(("itemdesign", design.index, "data", bound["data"].columns))
+    for name, index, first, rows in pairs:
         if len(index) == len(rows) and not index.equals(rows) and index.isin(rows).all():
             raise wrong(
                 python_name(name),
-                f"has the rows of {option(python_name(first))} in another order, and R goes by "
+                f"has the labels of {option(python_name(first))} in another order, and R goes by "
                 "position. Put them in one order with .loc[].",
             )
 

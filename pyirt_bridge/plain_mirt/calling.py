@@ -37,7 +37,7 @@ def call(entry: Entry, args: tuple[Any, ...], options: Mapping[str, Any]) -> Any
     if outcome["drew"][0] and seed is None:
         seed = step.seed
         warn([seeds.UNSEEDED])
-    if bound.get("verbose"):
+    if bound.get("verbose") and outcome["printed"]:
         print(sender.labels.restored_in("\n".join(outcome["printed"])))
     record = Record(
         settings={"as_published": True},

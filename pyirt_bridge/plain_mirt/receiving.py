@@ -60,11 +60,8 @@ class Receiver:
             return values.set_axis(axes[0])
         if len(shape) > 2:
             return values.to_numpy().reshape(shape, order="F")
-        if isinstance(values.dtype, np.dtype):
-            return pd.DataFrame(values.to_numpy().reshape(shape, order="F"), *axes, copy=True)
-        columns = values.array.reshape(-1)
-        table = {j: columns[j * shape[0] : (j + 1) * shape[0]] for j in range(shape[1])}
-        return pd.DataFrame(table, index=axes[0]).set_axis(axes[1], axis=1)
+        cells = values.to_numpy().reshape(shape, order="F")
+        return pd.DataFrame(cells, axes[0], axes[1], copy=True).astype(values.dtype)
 
     def _vector(self, found: dict[str, Any]) -> "pd.Series[Any]":
         values, missing = found["values"], found["missing"].astype(int) - 1

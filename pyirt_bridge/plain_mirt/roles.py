@@ -10,6 +10,7 @@ SYNTAX = ("model", "model2", "input")
 LABELS = ("invariance", "groups2test", "focal_name")
 """Here a number is a label. Elsewhere it is a position."""
 FORMULAS = ("formula", "item.formula", "fixed", "random", "lr.fixed", "lr.random", "structure")
+SETTINGS = ("technical", "control", "par.settings")
 FUNCTIONS = (
     *("f", "fn", "P", "gr", "hss", "gen", "den", "density", "boot.fun", "group.fun", "probfun"),
     *("custom_den", "customPriorFun", "MCEM_draws", "eqfun", "ineqfun", "eval_g_eq", "eval_g_ineq"),
@@ -23,6 +24,6 @@ INVARIANCE = (
 )
 ROW_A_PERSON = (
     *("fscores", "personfit", "imputeMissing", "estfun.AllModelClass", "key2binary", "poly2dich"),
-    *("remap.distance", "reverse.score", "RCI"),
+    *("remap.distance", "reverse.score", "RCI", "fixef"),
 )
 """The functions whose tables take the index of the data."""

@@ -34,11 +34,8 @@ class Sender:
 
     def _send(self, name: str, value: Any) -> Any:
         self._argument = name
-        if isinstance(value, pd.DataFrame):
-            return self._table(name, value)
         if name in roles.RESPONSES and isinstance(value, np.ndarray) and value.ndim == 2:
-            self.items = [f"Item.{j + 1}" for j in range(value.shape[1])]
-            self.people = pd.RangeIndex(len(value))
+            value = pd.DataFrame(value, columns=[f"Item.{j + 1}" for j in range(value.shape[1])])
         if name == "group" and isinstance(value, _SEQUENCES):
             return self._groups(value)
         if name == "itemnames" and isinstance(value, _SEQUENCES):
@@ -149,11 +146,15 @@ class Sender:
         return built("==", matrix, 1.0) if logical and name not in roles.RESPONSES else matrix
 
     def _column(self, name: str, column: "pd.Series[Any]") -> Any:
-        if name == "pars" and column.name in ("group", "item", "const", "nconst"):
-            return self._text(column) if column.name in ("group", "item") else _plain(column)
-        # mirt checks the type of each column of `pars`.
-        whole = name == "pars" and column.name == "parnum"
-        return built("as.integer", self._vector(column)) if whole else self._vector(column)
+        """mirt checks the type of each column of `pars`."""
+        match name, column.name:
+            case "pars", "group" | "item":
+                return self._text(column)
+            case "pars", "const" | "nconst":
+                return np.array(column.astype(str).tolist(), dtype=str)
+            case "pars", "parnum":
+                return built("as.integer", self._vector(column))
+        return self._vector(column)
 
     def _has_names(self, index: "pd.Index[Any]", name: str) -> bool:
         """An index that identifies people stays in Python."""
@@ -186,10 +187,6 @@ def _brings_labels(name: str, value: Any) -> bool:
     return name in (*roles.RESPONSES, "group", "itemnames") or isinstance(
         value, MirtObject | IrtFit
     )
-
-
-def _plain(column: "pd.Series[Any]") -> np.ndarray[Any, Any]:
-    return np.array(column.astype(str).tolist(), dtype=str)
 
 
 def _factor(values: Any, names: np.ndarray[Any, Any]) -> Built:
