@@ -108,7 +108,8 @@ described_extras <- function(x) {
 with_shown_labels <- function(figure, labels) {
   shown <- function(text) {
     for (name in names(labels)) {
-      text[] <- gsub(paste0(name, "(?![[:alnum:]])"), gsub("\\", "\\\\", labels[[name]], fixed = TRUE), text, perl = TRUE)
+      literal <- gsub("\\", "\\\\", labels[[name]], fixed = TRUE)
+      text[] <- gsub(paste0(name, "(?![[:alnum:]])"), literal, text, perl = TRUE)
     }
     text
   }

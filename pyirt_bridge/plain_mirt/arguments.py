@@ -104,20 +104,13 @@ def _refuse_interaction(function: str, bound: Mapping[str, Any]) -> None:
 
 def _require_one_order(bound: Mapping[str, Any]) -> None:
     """R matches rows by position, where pandas would go by the index."""
-    indexes = {
-        name: value.index
-        for name, value in bound.items()
-        if name in roles.PER_PERSON and isinstance(value, pd.DataFrame | pd.Series)
-    }
-    pairs = [
-        (name, index, first, indexes[first])
-        for first in [*indexes][:1]
-        for name, index in indexes.items()
-    ]
-    if isinstance(design := bound.get("itemdesign"), pd.DataFrame) and "data" in indexes:
-        pairs.append(("itemdesign", design.index, "data", bound["data"].columns))
-    for name, index, first, rows in pairs:
-        if len(index) == len(rows) and not index.equals(rows) and index.isin(rows).all():
+    indexes = {n: x.index for n, x in bound.items() if isinstance(x, pd.DataFrame | pd.Series)}
+    if not (first := next((name for name in indexes if name in roles.RESPONSES), None)):
+        return
+    for name, index in indexes.items():
+        of_people = name in roles.PER_PERSON or isinstance(bound[first], pd.Series)
+        order = indexes[first] if of_people else bound[first].columns
+        if len(index) == len(order) and not index.equals(order) and index.isin(order).all():
             raise wrong(
                 python_name(name),
                 f"has the labels of {option(python_name(first))} in another order, and R goes by "

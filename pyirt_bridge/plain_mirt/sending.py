@@ -76,7 +76,7 @@ class Sender:
             f"cannot take a Python function. {roles.WITHOUT_FUNCTIONS}"
             if callable(value)
             else f"cannot take a {type(value).__name__}. Give numbers, text, a list, a dict, an "
-            "array, a table or a model."
+            "array, a pandas table or a model."
         )
         raise wrong(python_name(self._argument), problem)
 
@@ -94,7 +94,7 @@ class Sender:
             return _factor(series.array, self._text(series.cat.categories))
         kind = pd.api.types.infer_dtype(series)
         if kind in ("boolean", "integer", "floating", "mixed-integer-float", "empty"):
-            floats = series.to_numpy(dtype=float, na_value=np.nan)
+            floats = series.to_numpy(dtype=float, na_value=np.nan, copy=True)
             if kind != "boolean":
                 return floats
             return built("as.logical", floats) if series.hasnans else floats.astype(bool)
@@ -184,9 +184,8 @@ class Sender:
 
 
 def _brings_labels(name: str, value: Any) -> bool:
-    return name in (*roles.RESPONSES, "group", "itemnames") or isinstance(
-        value, MirtObject | IrtFit
-    )
+    is_model = isinstance(value, MirtObject | IrtFit)
+    return is_model or name in (*roles.RESPONSES, "group", "itemnames")
 
 
 def _factor(values: Any, names: np.ndarray[Any, Any]) -> Built:

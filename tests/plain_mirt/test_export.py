@@ -36,6 +36,7 @@ def test_a_chain_with_tables_labels_and_a_list_of_models(awkward, tmp_path):
     assert "pupil" not in text
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:MHRM terminated")
 def test_a_seeded_fit_with_formulas(items, people, tmp_path):
     people = people.assign(wave=pd.Categorical(people["wave"], ["w2", "w0", "w1"]))
@@ -43,5 +44,6 @@ def test_a_seeded_fit_with_formulas(items, people, tmp_path):
     rerun(m.mixedmirt(items, people, 1, fixed, random, draws=50, technical=SHORT, seed=9), tmp_path)
 
 
+@pytest.mark.slow
 def test_a_chain_that_starts_from_an_irt_fit(fit, tmp_path):
     rerun(m.DIF(fit, "d", "drop", "q-7", return_models=True, TOL=0.01)["q-7"], tmp_path)

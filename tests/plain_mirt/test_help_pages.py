@@ -358,12 +358,10 @@ PAGES = {
     "mixedmirt": mixed,
     "fixedCalib": calibration,
 }
-QUICK = ("mirt.model", "fixedCalib")
 
 
-@pytest.mark.parametrize(
-    "page", [pytest.param(page, marks=[] if page in QUICK else pytest.mark.slow) for page in PAGES]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("page", PAGES)
 def test_a_pages_calls_give_plain_rs_numbers(page):
     theirs = in_r(
         f"""

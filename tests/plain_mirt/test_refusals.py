@@ -44,6 +44,7 @@ def test_dots_take_what_they_reach_and_no_more(items, people, mod):
         lambda: m.multipleGroup(items, 1, people["sex"][::-1]): "group=.*another order",
         lambda: m.multipleGroup(items, 1, people["sex"], method="MHRM", nruns=2): "the clock",
         lambda: m.mirt(items.iloc[:, [0, 1, 1]]): "'M1PTI2' twice",
+        lambda: m.mirt(items, 1, guess=items.mean()[::-1] / 9): "guess=.*another order",
         lambda: m.mirtCluster(2): "pb.workers",
         lambda: m.mirt_model(): "input= is needed",
         lambda: m.itemplot(mod, 1, shiny=True): "interactive",

@@ -13,7 +13,9 @@ m = pb.mirt
 def test_a_seed_gives_plain_rs_draws(items, mod):
     theirs = in_r(
         """
-        stochastic <- function(...) mirt(maths, 1, method = "MHRM", draws = 50, technical = c(short, ...))
+        stochastic <- function(...) {
+          mirt(maths, 1, method = "MHRM", draws = 50, technical = c(short, ...))
+        }
         mod <- mirt(maths, 1, SE = TRUE)
         found <- list(stochastic(), stochastic(set.seed = 3))
         set.seed(3)

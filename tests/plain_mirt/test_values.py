@@ -41,7 +41,9 @@ def test_a_fit_of_groups_and_its_tables_equal_plain_r(items, people):
     )
     theirs = in_r(
         """
-        mod <- multipleGroup(maths, 1, pupils$sex, invariance = "slopes", SE = TRUE, SE.type = "sandwich")
+        mod <- multipleGroup(
+          maths, 1, pupils$sex, invariance = "slopes", SE = TRUE, SE.type = "sandwich"
+        )
         numbers(list(mod, M2(mod), coef(mod, simplify = TRUE), vcov(mod), fscores(mod)))
         """
     )
@@ -68,11 +70,12 @@ def test_rows_of_people_have_the_index_of_the_data(mod, items, people):
     assert m.fscores(mod).index.equals(items.index)
     assert m.personfit(mod).index.equals(items.index)
     assert m.fscores(mod, response_pattern=items[5:7]).index.equals(items.index[5:7])
-    # These people all differ, so there are as many patterns, in another order.
+    # These people all differ, so there are as many patterns, but in another order.
     distinct = m.mirt(items.drop_duplicates(), 1, "Rasch")
     assert isinstance(m.fscores(distinct, full_scores=False).index, pd.RangeIndex)
+    some = people["sex"].where(people["wave"] != "w0")
     with pytest.warns(pb.RWarning, match="NA values in group removed"):
-        grouped = m.multipleGroup(items, 1, people["sex"].where(people["wave"] != "w0"), TOL=0.1)
+        grouped = m.multipleGroup(items, 1, some, "Rasch", TOL=0.1)
     assert m.fscores(grouped).index.equals(items.index[people["wave"] != "w0"])
 
 
@@ -102,9 +105,10 @@ def test_any_label_comes_back_and_may_be_used(awkward):
     single = m.mirt(items, "A = item 1, 2-6, q-7, I1\nCONSTRAIN = (item 1, q-7, a1)")
     theirs = in_r(
         """
+        anchors <- colnames(maths)[1:3]
         syntax <- "A = 1-8\\nFREE[Australia] = (GROUP, MEAN_1)"
         numbers(list(
-          multipleGroup(maths, syntax, pupils$country, invariance = colnames(maths)[1:3], TOL = 0.01),
+          multipleGroup(maths, syntax, pupils$country, invariance = anchors, TOL = 0.01),
           mirt(maths, "A = 1-8\\nCONSTRAIN = (1, 7, a1)")
         ))
         """
@@ -140,7 +144,8 @@ def test_an_irt_fit_serves_as_a_model_with_its_labels(fit, awkward):
     theirs = in_r(
         """
         group <- factor(pupils$country[-1], c("Japan", "Australia"))
-        mod <- multipleGroup(maths[-1, ], 1, group, invariance = c(colnames(maths), "free_means", "free_var"))
+        equal <- c(colnames(maths), "free_means", "free_var")
+        mod <- multipleGroup(maths[-1, ], 1, group, invariance = equal)
         numbers(list(itemfit(mod), fscores(mod), DIF(mod, "d", "drop", 1)))
         """
     )
