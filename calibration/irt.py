@@ -106,7 +106,9 @@ def dependence() -> Iterator[Row]:
 
 def search(data: pd.DataFrame, published: bool, testlets: Any = None) -> dict[str, Any]:
     """The study's steps and final model, without the tables that these rates do not need."""
-    options = StudyOptions(data, group="group", fast=True, as_published=published, testlets=testlets)
+    options = StudyOptions(
+        data, group="group", fast=True, as_published=published, testlets=testlets
+    )
     sample = make_sample(options)
     model = options.specify(sample, options, options.structure(sample))
     cohort = Cohort("", model, options.rules(model.sample.items), may_fail=True)
@@ -140,7 +142,9 @@ def both_searches(data: pd.DataFrame) -> pd.DataFrame:
 
 def anchors() -> Iterator[Row]:
     """The invariance study's flags and final model."""
-    for truth in (name for name, true in TRUTHS.items() if true.bias.endswith("bias") and not true.testlet):
+    for truth in (
+        name for name, true in TRUTHS.items() if true.bias.endswith("bias") and not true.testlet
+    ):
         table = samples(simulate, both_searches, truth, _SAMPLES)
         false, covers, found = (_both(table, table[name]) for name in ("false", "covers", "found"))
         least = table.query("published")["found"].mean() - 0.03
@@ -170,7 +174,9 @@ def released(data: pd.DataFrame) -> pd.DataFrame:
 
 def dif() -> Iterator[Row]:
     """`dif()` on a fully invariant fit."""
-    for truth in (name for name, true in TRUTHS.items() if true.bias and true.n == 1000 and not true.testlet):
+    for truth in (
+        name for name, true in TRUTHS.items() if true.bias and true.n == 1000 and not true.testlet
+    ):
         table = samples(simulate, released, truth, _SAMPLES)
         false, shown = _both(table, table["false"])
         yield {

@@ -10,7 +10,7 @@ import pandas as pd
 import pyirt_bridge as pb
 from tests.learning.support import quietly
 
-_NO_TABLE = ("to_r", "to_arviz", "fit", "correlations")
+_NO_TABLE = ("to_r", "to_arviz", "fit", "scale", "correlations")
 _OPTIONS = {"plausible_values": [{"seed": 1}]} | {
     name: [{"unit": unit} for unit in ("response", "person", "item")]
     for name in ("waic", "loo", "pointwise")

@@ -92,7 +92,7 @@ def test_tables_keep_their_columns_whatever_happens(cohorts, study):
     assert invariant.tables["dif"].empty
     for result in (cohorts, study, invariant):
         assert {name: list(table) for name, table in result.tables.items()} == {
-            name: ["cohort", *columns] for name, columns in COLUMNS.items()
+            name: ["cohort", *columns, "scale"] for name, columns in COLUMNS.items()
         }
 
 
@@ -237,7 +237,7 @@ def test_fits_are_reachable(study, cohorts):
     ("options", "message"),
     [
         ({"anchors": ["q1"], "n_anchors": 3}, "leave out n_anchors="),
-        ({"anchors": ["Q1"]}, "Did you mean 'q1'"),
+        ({"anchors": ["qq1"]}, "Did you mean 'q1'"),
         ({"anchors": []}, "names no item"),
         ({"step2_correction": "bonferoni"}, "Did you mean 'bonferroni'"),
         ({"n_anchor": 3}, "Did you mean 'n_anchors'"),

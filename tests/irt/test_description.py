@@ -13,8 +13,8 @@ from pyirt_bridge.engines.tasks import run_r
 from pyirt_bridge.irt.estimation.call import MirtCall
 from pyirt_bridge.irt.estimation.solving import solve
 from pyirt_bridge.irt.fit import solution_of
+from pyirt_bridge.irt.model.compiling import compile_table, identified
 from pyirt_bridge.irt.model.item_types import ITEM_TYPES, Curves
-from pyirt_bridge.irt.model.parameters import ParameterTable
 from pyirt_bridge.studies.invariance.declaration import assemble
 from tests.support.plain_r import assert_same, plain_r
 from tests.support.simulated import GUESSING_PRIOR, ITEMS, MIXED_TYPES, NAMES, binary, likert, mixed
@@ -72,7 +72,8 @@ def test_a_merged_items_intercepts_lead_into_the_codes_that_are_left():
 def test_any_equality_and_any_fixed_value_reach_mirt(configural):
     table = configural.parameters
     table = table.equate(table.where(item=[0, 1, 2])).release(table.where(item=1, kind="slope"))
-    table = table.fix(table.where(item=5, kind="slope", group=1), 1.25).identified(0)
+    table = table.fix(table.where(item=5, kind="slope", group=1), 1.25)
+    table = identified(table, 0, configural.structure, anchored=True)
     ours = solve(replace(configural, parameters=table), standard_errors=False)
     script = """
         fit <- function(...) multipleGroup(data[-1], 1, factor(data$group), verbose = FALSE, ...)
@@ -94,7 +95,7 @@ def test_an_argument_for_each_person_reaches_the_fit_a_refit_and_a_part(configur
     fitted = run_r("fit_mirt", call=call.for_r(), se=False)
     released = replace(call, table=call.table.release(call.table.item == 0)).for_r()
     test = {"item": 1, "release": True, "call": released}
-    refit = run_r("refit_items", mirt=fitted["mirt"], tests=[test], by_people=False)
+    [refit] = run_r("refit_items", mirt=fitted["mirt"], tests=[test], by_people=False)
     script = """
         sapply(list(1:3, 2:3), function(equal) extract.mirt(multipleGroup(
           data[-1], 1, factor(data$group), survey.weights = weights$w, verbose = FALSE,
@@ -102,17 +103,21 @@ def test_an_argument_for_each_person_reaches_the_fit_a_refit_and_a_part(configur
         ), "logLik"))
     """
     expected = plain_r(script, data=data, weights=pd.DataFrame({"w": weights}))
-    assert_same([*fitted["statistics"]["log_lik"], *refit["log_lik"]], expected)
+    assert_same([*fitted["statistics"]["log_lik"], *refit["row"]["log_lik"]], expected)
     part, focal = call.held([2], np.array([0, 3, 4])), data["group"] == "B"
     assert part.people["survey.weights"].tolist() == weights[focal].tolist()
     assert part.people["data"].tolist() == data[["q1", "q4", "q5"]][focal].to_numpy().tolist()
 
 
-@pytest.mark.parametrize("name", [name for name, t in ITEM_TYPES.items() if not t.unit_slope])
+@pytest.mark.parametrize(
+    "name", [name for name, t in ITEM_TYPES.items() if t.with_own_slope() is t]
+)
 def test_a_type_has_mirts_names_and_curves_on_two_factors(name):
-    parameters = ITEM_TYPES[name].parameters(4, n_factors=2)
+    parameters = ITEM_TYPES[name].parameters(4, [("slope", 0), ("slope", 1)])
     kinds = np.array([parameter.kind for parameter in parameters])
-    values = np.where(kinds == "guessing", 0.2, 1.3 - 0.7 * np.arange(len(kinds)))
+    values = np.select(
+        [kinds == "guessing", kinds == "upper"], [0.2, 0.9], 1.3 - 0.7 * np.arange(len(kinds))
+    )
     theta = np.random.default_rng(1).normal(size=(5, 2))
     ours = Curves(ITEM_TYPES[name], kinds, values, theta)
     script = f"""
@@ -134,8 +139,8 @@ def test_a_type_has_mirts_names_and_curves_on_two_factors(name):
 
 
 def test_an_unknown_type_or_a_wrong_number_of_factors_raises(configural):
-    with pytest.raises(KeyError, match="nominal"):
-        ParameterTable.of(replace(configural.sample, item_types=("nominal",) * 8), {})
+    with pytest.raises(KeyError, match="5PL"):
+        compile_table(replace(configural.sample, item_types=("5PL",) * 8), configural.structure, {})
     kinds = np.array(["slope", "slope", "intercept"])
     with pytest.raises(ValueError, match="mismatch"):
         Curves(ITEM_TYPES["2PL"], kinds, np.ones(3), np.zeros((4, 1)))

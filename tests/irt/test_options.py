@@ -143,10 +143,10 @@ def test_fast_differs_by_stopping_error_alone(model, invariance):
 
 def test_fast_says_when_it_does_not_apply():
     science = pb.load_dataset("science")
-    fit = pb.fit_irt(science, model="graded", fast=True)
+    fit = pb.fit_irt(science, model="nominal", fast=True)
     assert not fit.record.settings["fast"]
     assert "mirt started as usual" in repr(fit)
-    assert fit.items().equals(pb.fit_irt(science, model="graded").items())
+    assert fit.items().equals(pb.fit_irt(science, model="nominal").items())
 
 
 def test_results_are_immutable_and_record_their_origin():

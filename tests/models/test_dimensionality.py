@@ -16,7 +16,8 @@ def test_two_real_traits_are_two():
     found = pb.dimensionality(data, model="graded")
     assert list(found.tables["summary"][["verdict", "n_factors"]].iloc[0]) == ["several", 2]
     theirs = plain_r(
-        "list(eigen(cor(y))$values, sapply(1:2, function(k) extract.mirt(mirt(y, k, verbose = FALSE), 'BIC')))",
+        """bic <- function(k) extract.mirt(mirt(y, k, verbose = FALSE), "BIC")
+        list(eigen(cor(y))$values, sapply(1:2, bic))""",
         y=data,
     )
     # Residuals are scaled by the model's SDs, which are close to the sample's.

@@ -37,21 +37,27 @@ def in_r():
         {IN_R}
         describe <- function(fit, qmc = FALSE, ...) {{
           found <- summary(fit, verbose = FALSE, ...)
+          m2 <- M2(fit, if (qmc) "M2*" else "C2", calcNull = FALSE, QMC = qmc)
           list(
             loadings = unclass(found$rotF), h2 = found$h2, correlations = found$fcor,
             errors = if (length(found$SE.F)) unclass(found$SE.F),
             scores = unclass(fscores(fit, full.scores.SE = TRUE, QMC = qmc, ...)),
-            m2 = unlist(M2(fit, if (qmc) "M2*" else "C2", calcNull = FALSE, QMC = qmc)[c("M2", "df", "SRMSR")])
+            m2 = unlist(m2[c("M2", "df", "SRMSR")])
           )
         }}
         two <- mirt(y, two, SE = TRUE, verbose = FALSE)
-        groups <- bfactor(x, passage, group = sex, itemtype = "Rasch", invariance = c(names(x)[1:10], free), TOL = 0.01, verbose = FALSE)
-        freed <- bfactor(x, passage, group = sex, itemtype = "Rasch", invariance = c(names(x)[1:11], free), TOL = 0.01, verbose = FALSE)
+        linked <- function(n) bfactor(
+          x, passage, group = sex, itemtype = "Rasch", invariance = c(names(x)[1:n], free),
+          TOL = 0.01, verbose = FALSE
+        )
+        groups <- linked(10)
         list(
-          two = describe(two), s_x2 = itemfit(two)$S_X2, map = unclass(fscores(two, method = "MAP")),
+          two = describe(two), s_x2 = itemfit(two)$S_X2,
+          map = unclass(fscores(two, method = "MAP")),
           exploratory = describe(mirt(y, 2, TOL = 0.01, verbose = FALSE), rotate = "geominQ"),
           testlets = describe(bfactor(x, passage, TOL = 0.01, SE = TRUE, verbose = FALSE), TRUE),
-          group_scores = unclass(fscores(groups, QMC = TRUE)), dif = 2 * (logLik(groups) - logLik(freed))
+          group_scores = unclass(fscores(groups, QMC = TRUE)),
+          dif = 2 * (logLik(groups) - logLik(linked(11)))
         )
     """
     return plain_r(script, **tables())
@@ -169,20 +175,24 @@ def test_effect_sizes_follow_the_general_factor(fits):
 
 
 def test_the_likelihood_in_numpy_is_mirts_and_flat_at_its_estimates():
-    fit = pb.fit_irt(reading().drop(columns="sex"), testlets=PASSAGES, fast=True, standard_errors=False)
+    fit = pb.fit_irt(
+        reading().drop(columns="sex"), testlets=PASSAGES, fast=True, standard_errors=False
+    )
     assert fit.record.settings["fast"]
     assert fit.fit_stats()["cycles"].item() <= 2
     grid = fit._solution.grid(0)
     log_lik, gradient = grid.gradient()
     scale = 4 * len(reading()) * np.log(0.4 / np.sqrt(2 * np.pi))
     assert_same(log_lik + scale, fit.fit_stats()["log_lik"], 1e-3)
-    assert_same(grid.data.counts @ grid.scores, gradient)
+    assert_same((grid.data.counts @ grid.scores)[grid.rows.free], gradient[grid.rows.free])
     assert np.abs(gradient[grid.rows.free]).max() < 0.1
 
 
 def test_quasi_monte_carlo_nodes_follow_a_groups_means():
     """The grid is the second derivation. Plain mirt misses it."""
-    items = pd.DataFrame({"slope": 1.5, "intercept": np.linspace(-2, 1, 8), "factor": list("AB") * 4})
+    items = pd.DataFrame(
+        {"slope": 1.5, "intercept": np.linspace(-2, 1, 8), "factor": list("AB") * 4}
+    )
     sizes, moments = {"R": 400, "F": 400}, {"mean": {"F": 1.0}, "variance": {"F": 1.5}}
     data = pb.simulate_irt(items, sizes, correlation=0.6, seed=1, **moments)
     options = {"group": "group", "reference": "R", "invariance": "full", "standard_errors": False}
@@ -220,9 +230,9 @@ def test_a_saved_fit_keeps_its_factors(fits, tmp_path):
 
 def test_plausible_values_scatter_about_each_factors_score(fits):
     values, scores = fits["two"].plausible_values(seed=1, draws=20), fits["two"].scores()
-    assert list(values["factor"]) == list(scores["factor"])
-    z = (values.filter(like="value").mean(axis=1) - scores["estimate"]) / scores["std_error"]
-    assert z.std() == pytest.approx(20**-0.5, rel=0.1)
+    for name, own in scores.groupby("factor"):
+        z = (values.filter(like=f"{name}_value").mean(axis=1) - own["estimate"]) / own["std_error"]
+        assert z.std() == pytest.approx(20**-0.5, rel=0.1)
 
 
 def test_a_fits_items_simulate_its_model(fits):

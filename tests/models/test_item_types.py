@@ -36,7 +36,10 @@ def test_partial_credit_items_may_have_two_categories():
     )
     assert_same(fit.fit_stats()["log_lik"], theirs[0])
     assert_same(fit.loadings()["estimate"], theirs[1])
-    assert_same(fit.items(form="difficulty").query("estimate != 1")["estimate"], fit.thresholds()["estimate"])
+    assert_same(
+        fit.items(form="difficulty").query("estimate != 1")["estimate"],
+        fit.thresholds()["estimate"],
+    )
 
 
 def test_an_rsms_items_share_their_steps_in_every_group():
@@ -49,7 +52,9 @@ def test_an_rsms_items_share_their_steps_in_every_group():
     ]
     columns = ["log_lik", "n_parameters"]
     assert_same(fit.fit_stats()[columns], sum(one.fit_stats()[columns] for one in own), 1e-4)
-    assert_same(fit.thresholds()["estimate"], pd.concat(f.thresholds() for f in own)["estimate"], 1e-3)
+    assert_same(
+        fit.thresholds()["estimate"], pd.concat(f.thresholds() for f in own)["estimate"], 1e-3
+    )
 
 
 @pytest.mark.parametrize("model", ["1PL", "RSM"])

@@ -17,7 +17,8 @@ THREE = "F1 = 1-4\nF2 = 5-8\nF3 = 9-12\n"
 FIXED_MEAN, FIXED_BOTH = "FIXED = (GROUP, MEAN_1)", "FIXED = (GROUP, MEAN_1), (GROUP, COV_11)"
 ALL_FIXED = "FIXED = " + ", ".join(f"(GROUP, MEAN_{f}), (GROUP, COV_{f}{f})" for f in (1, 2, 3))
 PROPORTIONAL = "CONSTRAIN = " + ", ".join(f"({j + 1}, a1, a{j // 4 + 2})" for j in range(12))
-VARIANCES = "COV = {0}*{0}, {1}*{1}, {2}*{2}"
+OWN_VARIANCES = f"G = 1-12\nCOV = a*a, b*b, c*c\n{PROPORTIONAL}"
+ONE_VARIANCE = f"{OWN_VARIANCES}, (GROUP, COV_22, COV_33, COV_44)"
 
 
 class Case(NamedTuple):
@@ -55,6 +56,12 @@ def grouped(arguments):
     return f"multipleGroup(x, group = sex, {arguments})"
 
 
+def with_syntax(syntax):
+    theirs = syntax.replace("a*a, b*b, c*c", "S1*S1, S2*S2, S3*S3")
+    ours = one(testlets=PASSAGES, syntax=syntax, **ROUGH)
+    return Case(ours, f'bfactor(x, passage, "{theirs}", TOL = 0.01)', 1)
+
+
 CASES = {
     "one factor": Case(one(), "mirt(x, SE = TRUE)", 2),
     "1PL": Case(one(model="1PL"), 'mirt(x, "F = 1-12\nCONSTRAIN = (1-12, a1)", SE = TRUE)'),
@@ -67,9 +74,7 @@ CASES = {
     "PCM": Case(ordinal("PCM"), 'mirt(science, 1, "Rasch", SE = TRUE)'),
     "RSM": Case(ordinal("RSM"), 'mirt(science, 1, "rsm", SE = TRUE)'),
     "nominal": Case(ordinal("nominal"), 'mirt(science, 1, "nominal", SE = TRUE)'),
-    "reversed": Case(
-        rated(reverse="C*"), "mirt(cbind(y[1:3], 4 - y[4:6]), SE = TRUE)"
-    ),
+    "reversed": Case(rated(reverse="C*"), "mirt(cbind(y[1:3], 4 - y[4:6]), SE = TRUE)"),
     "configural": Case(by_sex(), grouped("SE = TRUE"), 3),
     "metric": Case(
         by_sex(invariance="metric"), grouped('invariance = c("slopes", "free_var"), SE = TRUE'), 1
@@ -97,9 +102,7 @@ CASES = {
     ),
     "by parameter": Case(
         by_sex(invariance={"R040Q02": "intercept", "R040Q03A:R216Q04": "all"}),
-        grouped(
-            '"F = 1-12\nCONSTRAINB = (1, d)", invariance = c(names(x)[-1], free), SE = TRUE'
-        ),
+        grouped('"F = 1-12\nCONSTRAINB = (1, d)", invariance = c(names(x)[-1], free), SE = TRUE'),
         1,
     ),
     "some slopes equal between groups": Case(
@@ -119,13 +122,15 @@ CASES = {
         three_groups,
         """multipleGroup(
           x, "F = 1-12\nCONSTRAINB[male, third] = (GROUP, MEAN_1), (GROUP, COV_11)",
-          replace(reading$sex, seq(1, nrow(x), 3), "third"), invariance = c(names(x), free), SE = TRUE
+          replace(reading$sex, seq(1, nrow(x), 3), "third"),
+          invariance = c(names(x), free), SE = TRUE
         )""",
         1,
     ),
     "constraints and a prior": Case(
         one(syntax="F = R*\nCONSTRAIN = (1-3, a1), (R110*, d)\nPRIOR = (4-12, a1, norm, 1, 0.5)"),
-        'mirt(x, "F = 1-12\nCONSTRAIN = (1-3, a1), (5-8, d)\nPRIOR = (4-12, a1, norm, 1, 0.5)", SE = TRUE)',
+        """mirt(x, "F = 1-12\nCONSTRAIN = (1-3, a1), (5-8, d)
+          PRIOR = (4-12, a1, norm, 1, 0.5)", SE = TRUE)""",
         1,
     ),
     "correlated factors": Case(rated(factors=TRAITS), "mirt(y, two, SE = TRUE)"),
@@ -177,24 +182,17 @@ CASES = {
         one(model="Rasch", testlets=PASSAGES, **ROUGH),
         'bfactor(x, passage, itemtype = "Rasch", TOL = 0.01)',
     ),
-    "testlets with a variance each": Case(
-        one(testlets=PASSAGES, syntax=f"G = 1-12\n{PROPORTIONAL}\n{VARIANCES.format(*'abc')}", **ROUGH),
-        f'bfactor(x, passage, "G = 1-12\n{PROPORTIONAL}\n{VARIANCES.format("S1", "S2", "S3")}", TOL = 0.01)',
-        1,
-    ),
-    "testlets with one variance": Case(
+    "testlets with a variance each": with_syntax(OWN_VARIANCES),
+    "testlets with one variance": with_syntax(ONE_VARIANCE),
+    "two tiers": Case(
         one(
-            testlets=PASSAGES,
-            syntax=f"G = 1-12\n{PROPORTIONAL}, (GROUP, COV_22, COV_33, COV_44)\n{VARIANCES.format(*'abc')}",
+            factors={"A": "R040Q02:R110Q04", "B": "R110Q05:R216Q04"},
+            testlets={"b": "R110*"},
+            nodes=11,
             **ROUGH,
         ),
-        f"""bfactor(x, passage, "G = 1-12\n{PROPORTIONAL}, (GROUP, COV_22, COV_33, COV_44)
-          {VARIANCES.format("S1", "S2", "S3")}", TOL = 0.01)""",
-        1,
-    ),
-    "two tiers": Case(
-        one(factors={"A": "R040Q02:R110Q04", "B": "R110Q05:R216Q04"}, testlets={"b": "R110*"}, nodes=11, **ROUGH),
-        'bfactor(x, ifelse(passage == 2, 1, NA), "A = 1-6\nB = 7-12\nCOV = A*B", quadpts = 11, TOL = 0.01)',
+        """bfactor(x, ifelse(passage == 2, 1, NA), "A = 1-6\nB = 7-12\nCOV = A*B",
+          quadpts = 11, TOL = 0.01)""",
         1,
     ),
 }
@@ -209,7 +207,8 @@ def in_r():
         lapply(list({calls}), function(fit) {{
           rows <- mod2values(fit)
           errors <- if (anyNA(vcov(fit))) NULL else sort(sqrt(diag(vcov(fit))))
-          list(fit = c(logLik(fit), extract.mirt(fit, "nest")), values = sort(rows$value[rows$est]), errors = errors)
+          criteria <- c(logLik(fit), extract.mirt(fit, "nest"))
+          list(fit = criteria, values = sort(rows$value[rows$est]), errors = errors)
         }})
     """
     return plain_r(script, **tables())
@@ -224,7 +223,9 @@ def test_a_model_is_plain_mirts(name, in_r):
     assert_same(np.sort(free["estimate"]), theirs["values"])
     assert bool(theirs["errors"]) == ("SE = TRUE" in CASES[name].theirs)
     if theirs["errors"]:
-        distinct = pd.concat([free[free["label"].isna()], free.dropna(subset="label").drop_duplicates("label")])
+        distinct = pd.concat(
+            [free[free["label"].isna()], free.dropna(subset="label").drop_duplicates("label")]
+        )
         assert_same(np.sort(distinct["std_error"]), theirs["errors"])
 
 

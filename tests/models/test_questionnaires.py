@@ -99,8 +99,11 @@ def test_the_steps_are_plain_mirts(study, answers):
     theirs = plain_r(
         """
         y <- data[1:5]
-        fit <- function(equal) multipleGroup(y, 1, factor(data$gender), invariance = equal, verbose = FALSE)
-        steps <- anova(fit(""), fit(c("slopes", "free_var")), fit(c(names(y), "free_means", "free_var")))
+        fit <- function(equal) {
+          multipleGroup(y, 1, factor(data$gender), invariance = equal, verbose = FALSE)
+        }
+        scalar <- fit(c(names(y), "free_means", "free_var"))
+        steps <- anova(fit(""), fit(c("slopes", "free_var")), scalar)
         unname(as.matrix(steps[c("AIC", "BIC", "X2", "df")]))
         """,
         data=answers.filter(regex=r"N\d|gender"),
@@ -141,7 +144,9 @@ def test_it_is_saved_whole_and_asks_for_a_scale(study, tmp_path):
 
 def test_a_scale_that_fails_leaves_the_others(answers, tmp_path):
     with pytest.warns(pb.PyirtWarning, match="Scale pair: .*not identified"):
-        study = pb.invariance_study(answers, scales={"pair": "N1:N2", "C": "C*"}, fast=True, **STUDY)
+        study = pb.invariance_study(
+            answers, scales={"pair": "N1:N2", "C": "C*"}, fast=True, **STUDY
+        )
     assert list(study.tables["cohorts"]["failure"].astype(bool)) == [True, False]
     assert "Scale pair: There is no conclusion" in pb.report(study, tmp_path / "a.html").read_text()
 
@@ -163,10 +168,14 @@ def test_what_the_study_cannot_take_is_refused(answers, options, message):
 
 def test_the_command_line_takes_a_file_of_words(study, answers, tmp_path):
     items = answers.filter(regex=r"[NC]\d").replace(dict(enumerate(WORDS, 1)))
-    items.assign(gender=answers["gender"], remark="none given").to_csv(tmp_path / "a.csv", index=False)
+    items.assign(gender=answers["gender"], remark="none given").to_csv(
+        tmp_path / "a.csv", index=False
+    )
     flags = "--group gender --model graded --reverse C4,C5 --n-anchors 2 --always-test-items"
     flags += f" --scales N=N* --scales C=C1:C5 --categories {','.join(WORDS)} --out"
-    done = CliRunner().invoke(app, ["invariance", str(tmp_path / "a.csv"), *flags.split(), str(tmp_path / "out")])
+    done = CliRunner().invoke(
+        app, ["invariance", str(tmp_path / "a.csv"), *flags.split(), str(tmp_path / "out")]
+    )
     assert done.exit_code == 0, done.output
     written = pd.read_csv(tmp_path / "out" / "dif.csv")
     assert np.array_equal(written["scale"], study.tables["dif"]["scale"])

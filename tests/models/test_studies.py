@@ -49,7 +49,13 @@ FITS = {
         traits().iloc[:, :6], model="graded", factors=2, tolerance=0.05, standard_errors=False
     ),
     "metric": lambda: pb.fit_irt(
-        traits(), model="graded", group="gender", invariance="metric", factors=TRAITS, tolerance=0.05, nodes=11
+        traits(),
+        model="graded",
+        group="gender",
+        invariance="metric",
+        factors=TRAITS,
+        tolerance=0.05,
+        nodes=11,
     ),
     "nominal": lambda: pb.fit_irt(science(), model="nominal"),
     "RSM": lambda: pb.fit_irt(traits(), model="RSM", group="gender", invariance="N*"),
@@ -71,20 +77,28 @@ def studies(tmp_path_factory):
 def test_a_script_repeats_each_kind_of_fit(tmp_path):
     for name, (fit, theirs) in with_scripts(FITS, tmp_path).items():
         criteria = theirs["criteria"][0]
-        assert_same(fit.fit_stats()[["log_lik", "n_parameters"]], [criteria["logLik"], criteria["nest"]])
+        assert_same(
+            fit.fit_stats()[["log_lik", "n_parameters"]], [criteria["logLik"], criteria["nest"]]
+        )
         assert_same(fit.m2()["m2"][0], theirs["m2"][0]["M2"])
         if name == "testlets":
-            assert_same(fit.scores().query("factor == 'G'")["estimate"], np.array(theirs["scores"])[:, 0])
+            assert_same(
+                fit.scores().query("factor == 'G'")["estimate"], np.array(theirs["scores"])[:, 0]
+            )
 
 
 @pytest.mark.parametrize("name", STUDIES)
 def test_a_script_repeats_each_kind_of_study(studies, name):
     study, theirs = studies[name][0], studies[name][1]["all"]
     tests = study.tables["dif"]
-    assert_same(tests["statistic"], [row["statistic"] for row in theirs["step_1"] + theirs["step_2"]])
+    assert_same(
+        tests["statistic"], [row["statistic"] for row in theirs["step_1"] + theirs["step_2"]]
+    )
     anchors = study.tables["anchors"].query("anchor")["item"].astype(str)
     assert {row["label"] for row in theirs["anchors"]} == set(anchors)
-    assert_same(study.tables["invariance_test"]["statistic"], theirs["invariance_test"][0]["statistic"])
+    assert_same(
+        study.tables["invariance_test"]["statistic"], theirs["invariance_test"][0]["statistic"]
+    )
 
 
 @pytest.mark.parametrize("name", ["testlets", "factors", "1PL"])
@@ -93,7 +107,11 @@ def test_the_study_finds_the_biased_item_and_the_true_mean(studies, name, tmp_pa
     tables = study.tables
     assert list(tables["flags"].query("status == 'flagged'")["item"]) == [4]
     assert list(tables["contrasts"]["favours"]) == ["A"]
-    assert_same(tables["contrasts"]["signed_difference"], tables["dif"].query("step == 2 and flagged")["signed_difference"], 0.02)
+    assert_same(
+        tables["contrasts"]["signed_difference"],
+        tables["dif"].query("step == 2 and flagged")["signed_difference"],
+        0.02,
+    )
     focal = tables["impact"].query("model == 'partial' and not reference")
     assert len(focal) == len(tables["link"]) == 1 + (name == "factors")
     assert (focal["mean_low"] < 0.4).all()

@@ -133,7 +133,8 @@ def test_intervals_cover_at_their_level():
     [
         ({"truth": EFFECTS}, "need weights="),
         ({"weights": WEIGHTS}, "column of effects"),
-        ({"correlation": 0.3}, "only to a learning model"),
+        ({"correlation": 0.3}, "needs two or more factors"),
+        ({"shuffle": True}, "only to a learning model"),
         ({"ability_sd": 2}, "Only Rasch"),
         ({"fit_options": {"model": "3PL"}}, "Unknown fit option 'model'"),
         ({"fit_options": {"nodes": 1}}, "No replication could be analysed.*nodes="),

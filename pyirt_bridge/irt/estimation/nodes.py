@@ -41,6 +41,8 @@ class Nodes:
         spread = (pull[:, f] * pull[:, g] - precision[f, g]) / (1 + (f == g))
         self.scores: Floats = np.where(kind == MEAN, pull[:, f], spread).T
         """The derivatives of the log density in the rows at `places`."""
+        self.weight_scores: Floats = self.scores - (self.scores @ self.weights)[:, None]
+        """The same of the logs of `weights`."""
 
 
 @lru_cache

@@ -67,8 +67,10 @@ def _unconstrained(
     item, kind, name, factor, category, other_factor = (
         np.tile(column, len(sample.groups)) for column in zip(*rows, strict=True)
     )
-    unit = np.isin(kind, SLOPES) & sample.unit_slopes[item]
-    guessing = np.array([structure.guessing.get(one, np.nan) for one in sample.items])[item]
+    unit = np.isin(kind, SLOPES) & np.append(sample.unit_slopes, False)[item]
+    guessing = np.array([structure.guessing.get(one, np.nan) for one in sample.items] + [np.nan])[
+        item
+    ]
     known = (kind == GUESSING) & ~np.isnan(guessing)
     own_priors = [priors.get(one, ("", np.nan, np.nan)) for one in kind.tolist()]
     return ParameterTable(

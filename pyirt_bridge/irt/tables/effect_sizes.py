@@ -54,7 +54,9 @@ def effect_size_table(solution: Solution, scores: Scores, of: str) -> pd.DataFra
 
 
 def mirt_has_sizes(model: Model) -> bool:
-    return model.n_factors == 1 and model.controls.method == EM and STEP not in model.parameters.kind
+    return (
+        model.n_factors == 1 and model.controls.method == EM and STEP not in model.parameters.kind
+    )
 
 
 def _from_mirt(

@@ -104,8 +104,7 @@ class Moments:
         for j, moments, values, partners in self._by_item():
             rise = values @ self._traces[j].derivatives * partners
             found[np.ix_(moments, self._traces[j].places)] = (rise @ self._weights).T
-        between = (self._curves - self._expected[:, None]) * self._weights
-        found[:, self._nodes.places] = between @ self._nodes.scores.T
+        found[:, self._nodes.places] = (self._curves * self._weights) @ self._nodes.weight_scores.T
         return np.asarray(found @ self._to_unknowns)
 
     def information(self) -> Floats:

@@ -106,23 +106,16 @@ def by_person(sample: Sample, values: Floats, columns: list[str]) -> pd.DataFram
     return table.set_axis(sample.responses.people)
 
 
-def _by_factor(model: Model, sample: Sample, values: Floats, columns: list[str]) -> pd.DataFrame:
-    """From people × columns × factors, to all people's rows for one factor after another."""
-    labels = model.structure.labels
+def score_table(solution: Solution, sample: Sample, scores: Scores) -> pd.DataFrame:
+    """All people's rows for one factor after another."""
+    labels, values = solution.model.structure.labels, np.stack([scores.estimate, scores.std_error])
     return pd.concat(
-        by_person(sample, values[..., f], columns).assign(
-            factor=labelled(labels, [f] * len(values))
+        by_person(sample, values[..., f].T, ["estimate", "std_error"]).assign(
+            converged=scores.converged & solution.converged,
+            factor=labelled(labels, [f] * len(scores.converged)),
         )
         for f in range(len(labels))
     )
-
-
-def score_table(solution: Solution, sample: Sample, scores: Scores) -> pd.DataFrame:
-    values = np.stack([scores.estimate, scores.std_error], axis=1)
-    table = _by_factor(solution.model, sample, values, ["estimate", "std_error"])
-    converged = np.tile(scores.converged & solution.converged, solution.model.n_factors)
-    table.insert(3, "converged", converged)
-    return table
 
 
 def plausible_value_table(
@@ -143,8 +136,10 @@ def plausible_value_table(
     values = np.full((len(steps), draws * solution.model.n_factors), np.nan)
     for rows, found in zip(members, run([task], label="Plausible values")[0], strict=True):
         values[rows] = found
-    names = [f"value_{k + 1}" for k in range(draws)]
-    return _by_factor(solution.model, sample, values.reshape(len(steps), draws, -1), names)
+    # A person's draws are joint, so the factors share a row.
+    labels = solution.model.structure.labels
+    prefixes = [f"{label}_" for label in labels] if len(labels) > 1 else [""]
+    return by_person(sample, values, [f"{p}value_{k + 1}" for k in range(draws) for p in prefixes])
 
 
 def sum_score_table(solution: Solution) -> pd.DataFrame:

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from pyirt_bridge.core.errors import DataError, listing
+from pyirt_bridge.core.errors import DataError, listing, option
 from pyirt_bridge.core.options import choice, one_of
 from pyirt_bridge.core.result import Section, Study
 from pyirt_bridge.core.storage import migration, stored
@@ -47,7 +47,7 @@ class InvarianceStudy(Study):
     def scale(self, name: Hashable) -> "InvarianceStudy":
         """The study of one of the `scales`, with its fits."""
         if not self._scales:
-            raise DataError("This study has one scale; scales= gives it several.")
+            raise DataError(f"This study has one scale; {option('scales')} gives it several.")
         return self._scales[choice("scale", name, self._scales)]
 
     def fit(
