@@ -72,5 +72,6 @@ def _nested(small: Model, large: Model) -> bool:
             return False
     pairs = set(zip(b.membership[b.used].tolist(), a.membership[a.used].tolist(), strict=True))
     same_groups = len(a.groups) == 1 or len(pairs) == len(a.groups) == len(b.groups)
-    stated = any(m.structure.covariances or m.structure.statements for m in (small, large))
+    # Means and variances follow from the items, unless syntax says otherwise.
+    stated = any(item is None for one in large.structure.statements for item, _ in one.cells)
     return same_groups and inner.restricts(outer, dict(pairs), stated)

@@ -21,7 +21,7 @@ def test_two_real_traits_are_two():
         y=data,
     )
     # Residuals are scaled by the model's SDs, which are close to the sample's.
-    assert_same(found.tables["eigenvalues"]["eigenvalue"], theirs[0], 0.03)
+    assert_same(found.tables["summary"]["ratio"], theirs[0][0] / theirs[0][1], 0.03)
     assert_same(found.tables["models"]["bic"], theirs[1])
     [panel] = pb.plot_dimensionality(found).axes
     assert_same(panel.lines[0].get_ydata(), found.tables["eigenvalues"]["eigenvalue"])
@@ -32,15 +32,23 @@ def test_the_limit_is_that_of_data_simulated_from_the_fit():
     data = pb.simulate_irt(ITEMS, 1000, seed=1)
     found = pb.dimensionality(data, model="Rasch", max_factors=1).tables
     assert found["summary"]["verdict"].item() == "one"
-    items = pb.fit_irt(data).items()
-    many = pb.simulate_irt(items, 1000 * 400, seed=2).to_numpy().reshape(400, 1000, -1)
-    second = [np.linalg.eigvalsh(np.corrcoef(sample.T))[-2] for sample in many]
+    items, second = pb.fit_irt(data).items(), []
+    theta = np.linspace(-5, 5, 41)
+    weights = np.exp(-(theta**2) / 2) / np.exp(-(theta**2) / 2).sum()
+    for seed in range(100):
+        sample = pb.simulate_irt(items, 1000, seed=seed)
+        fit = pb.fit_irt(sample, fast=True, standard_errors=False)
+        slope, intercept = fit.items()["estimate"].to_numpy().reshape(-1, 2).T
+        p = 1 / (1 + np.exp(-np.outer(theta, slope) - intercept))
+        reduced = sample.corr().to_numpy(copy=True)
+        np.fill_diagonal(reduced, weights @ (p - weights @ p) ** 2 / sample.var(ddof=0))
+        second.append(np.linalg.eigvalsh(reduced)[-2])
     row = found["eigenvalues"].iloc[1]
-    assert_same(row[["expected", "limit"]], [np.mean(second), np.quantile(second, 0.95)], 0.02)
+    assert_same(row[["expected", "limit"]], [np.mean(second), np.quantile(second, 0.95)], 0.015)
 
 
 def test_a_slight_second_factor_in_a_large_sample_is_essentially_one():
-    data = pb.simulate_irt(ITEMS.assign(factor=list("AB") * 4), 50_000, correlation=0.85, seed=1)
+    data = pb.simulate_irt(ITEMS.assign(factor=list("AB") * 4), 50_000, correlation=0.93, seed=1)
     summary = pb.dimensionality(data, max_factors=1, fast=True).tables["summary"]
     assert summary["verdict"].item() == "essentially one"
 

@@ -205,11 +205,15 @@ def test_quasi_monte_carlo_nodes_follow_a_groups_means():
     assert (plain.groups()["mean"] - on_grid.groups()["mean"]).abs().max() > 0.2
 
 
-def test_factors_that_are_one_have_not_converged():
-    data = pb.simulate_irt(pd.DataFrame({"slope": 2, "intercept": np.zeros(8)}), 600, seed=2)
-    with pytest.warns(pb.PyirtWarning, match="the factors 'A', 'B' correlate 0.9"):
-        fit = pb.fit_irt(data, factors={"A": "0:3", "B": "4:7"}, nodes=15, standard_errors=False)
+def test_factors_that_are_as_good_as_one_are_named():
+    items = pd.DataFrame({"slope": 2, "intercept": np.zeros(8), "factor": list("AAAABBBB")})
+    options = {"factors": {"A": "0:3", "B": "4:7"}, "standard_errors": False}
+    data = pb.simulate_irt(items, 600, correlation=0.93, seed=2)
+    with pytest.warns(pb.PyirtWarning, match="'A', 'B' correlate 0.9.*Raise nodes="):
+        fit = pb.fit_irt(data, nodes=15, max_cycles=20, **options)
     assert not fit.fit_stats()["converged"].item()
+    with pytest.raises(pb.DataError, match="some of 'A', 'B' are as good as one"):
+        pb.fit_irt(pb.simulate_irt(items.drop(columns="factor"), 600, seed=2), nodes=15, **options)
 
 
 def test_fits_with_other_factors_get_criteria_and_no_test(fits):
@@ -250,7 +254,7 @@ def test_a_fits_items_simulate_its_model(fits):
     ("options", "message"),
     [
         ({"factors": {"N": "N*", "C": "C1:C2"}}, "'C3' belong.s. to no factor"),
-        ({"factors": {"N": "N1:C2", "C": "C3"}}, "not identified.*slopes.* of 'C'"),
+        ({"factors": {"N": "N1:C2", "C": "C3"}}, "not identified.*slopes, covariances of 'N', 'C'"),
         ({"syntax": "N = N1-C1\nC = C2-C3"}, "not identified"),
         ({"factors": {"A": "N*", "B": "N*", "C": "C*"}}, "not identified"),
         ({"factors": 4}, "not identified"),

@@ -45,9 +45,10 @@ def test_partial_credit_items_may_have_two_categories():
 def test_an_rsms_items_share_their_steps_in_every_group():
     """The groups' own fits are the second derivation."""
     data = traits().filter(regex="N|gender")
-    fit = pb.fit_irt(data, model="RSM", group="gender", tolerance=1e-6)
+    options = {"model": "RSM", "tolerance": 1e-6, "theta_range": (-10, 10)}
+    fit = pb.fit_irt(data, group="gender", **options)
     own = [
-        pb.fit_irt(rows.drop(columns="gender"), model="RSM", tolerance=1e-6)
+        pb.fit_irt(rows.drop(columns="gender"), **options)
         for _, rows in data.groupby("gender")
     ]
     columns = ["log_lik", "n_parameters"]

@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 import pyirt_bridge as pb
 from pyirt_bridge.cli import app
 from pyirt_bridge.data.names import select
+from pyirt_bridge.irt.model.coding import CodingOptions, make_sample
 from tests.models.real import traits
 from tests.output.test_export_mirt import run_exports
 from tests.support.plain_r import assert_same, plain_r
@@ -66,6 +67,15 @@ def test_an_item_is_reversed_on_the_scales_range_and_not_its_own():
 def test_answers_that_cannot_be_ordered_are_refused(options, message):
     with pytest.raises(pb.DataError, match=message):
         estimates(in_words(), **options)
+
+
+@pytest.mark.parametrize("merged", [{}, {2: 1, 3: 2, 4: 2, 5: 3, 6: 3}, {3: 2, 4: 3, 5: 3, 6: 4}])
+def test_the_ends_of_a_questionnaire_of_five_traits_are_told_from_a_false_one(merged):
+    data = pb.load_dataset("bfi").iloc[:, :25].replace(merged)
+    make_sample(CodingOptions(data, model="graded"))
+    with pytest.raises(pb.DataError, match="Code 0 is no bottom category"):
+        skipped = np.random.default_rng(1).random(data.shape) < 0.03
+        make_sample(CodingOptions(data.mask(skipped, 0), model="graded"))
 
 
 def test_a_wildcard_takes_another_case_only_for_names_of_the_same_kind():

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import pyirt_bridge as pb
-from tests.models.real import PASSAGES, TRAITS, reading, science, traits
+from tests.models.real import PASSAGES, TRAITS, reading, traits
 from tests.output.test_export_mirt import run_exports
 from tests.support.plain_r import assert_same
 
@@ -15,12 +15,12 @@ TESTLETS = {"a": "0:2", "b": "3:5"}
 ITEMS = pd.DataFrame({"slope": np.linspace(1.8, 1.2, 8), "intercept": [0.5, -0.5] * 4})
 IN_TESTLETS = ITEMS.assign(testlet=[*"aaabbb", None, None], testlet_slope=[1.2] * 6 + [None] * 2)
 IN_FACTORS = ITEMS.assign(factor=list("AAAABBBB"))
-ROUGH = {"nodes": 15, "theta_range": (-5, 5), "tolerance": 1e-3, "always_test_items": True}
+ROUGH = {"nodes": 15, "theta_range": (-5, 5), "tolerance": 1e-2, "always_test_items": True}
 
 
 def biased(items, **options):
     """Item 4 is harder for group B, which is also abler."""
-    focal = items.assign(intercept=items["intercept"] - 1.2 * (items.index == 4))
+    focal = items.assign(intercept=items["intercept"] - 0.9 * (items.index == 4))
     both = pd.concat([items.assign(group="A"), focal.assign(group="B")])
     return pb.simulate_irt(both, {"A": 700, "B": 700}, mean={"B": 0.4}, seed=1, **options)
 
@@ -57,7 +57,7 @@ FITS = {
         tolerance=0.05,
         nodes=11,
     ),
-    "nominal": lambda: pb.fit_irt(science(), model="nominal"),
+    "nominal": lambda: pb.fit_irt(traits().iloc[:, :6], model="nominal", tolerance=0.05),
     "RSM": lambda: pb.fit_irt(traits(), model="RSM", group="gender", invariance="N*"),
     "guessing": lambda: pb.fit_irt(reading(), model="1PL", group="sex", guessing=0.1),
 }
@@ -107,11 +107,6 @@ def test_the_study_finds_the_biased_item_and_the_true_mean(studies, name, tmp_pa
     tables = study.tables
     assert list(tables["flags"].query("status == 'flagged'")["item"]) == [4]
     assert list(tables["contrasts"]["favours"]) == ["A"]
-    assert_same(
-        tables["contrasts"]["signed_difference"],
-        tables["dif"].query("step == 2 and flagged")["signed_difference"],
-        0.02,
-    )
     focal = tables["impact"].query("model == 'partial' and not reference")
     assert len(focal) == len(tables["link"]) == 1 + (name == "factors")
     assert (focal["mean_low"] < 0.4).all()

@@ -1,11 +1,12 @@
 """Having mirt fit a model, with the safeguards around that."""
 
 import dataclasses
+import re
 from typing import Any
 
 import numpy as np
 
-from pyirt_bridge.core.errors import RError
+from pyirt_bridge.core.errors import DataError, RError, listing
 from pyirt_bridge.core.storage import without_caches
 from pyirt_bridge.engines.r_session import call_r
 from pyirt_bridge.engines.tasks import Task, run
@@ -61,7 +62,15 @@ def _estimate_once(model: Model, standard_errors: bool, cycles: int) -> Solution
     if model.controls.fast and maximum.covers(model):
         start = maximum.Likelihood(model, model.directed()).maximum(table)
     call = dataclasses.replace(MirtCall.of(model, start), at_maximum=start is not None)
-    answer = call_r("fit_mirt", call=call.for_r() | {"cycles": cycles}, se=standard_errors)
+    try:
+        answer = call_r("fit_mirt", call=call.for_r() | {"cycles": cycles}, se=standard_errors)
+    except RError as error:
+        if model.structure.covariances and re.search("singular|positive", str(error)):
+            raise DataError(
+                "mirt stopped, since the factors' covariance matrix became singular: some of "
+                f"{listing(model.structure.main)} are as good as one. Join those."
+            ) from error
+        raise
     statistics = {name: float(value[0]) for name, value in answer["statistics"].items()}
     require_parameter_count(statistics["n_parameters"], table.n_parameters)
     found = answer["parameters"].iloc[rows_in(answer["parameters"], model.sample, table)]

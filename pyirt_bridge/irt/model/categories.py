@@ -10,11 +10,11 @@ import numpy as np
 from pyirt_bridge.core.arrays import Bools, Floats
 from pyirt_bridge.core.errors import DataError, listing, option
 from pyirt_bridge.data.answers import codes_for
-from pyirt_bridge.irt.model.direction import find_direction
 from pyirt_bridge.irt.model.sample import FEWEST_ANSWERS, Categories, Sample
 
 _PLAINLY = 4  # standard errors
 _FEWEST_TAKERS = 5
+_RELATED = 0.5  # of an item's highest correlation
 
 
 def merge_unused(sample: Sample, items: Iterable[int]) -> Sample:
@@ -108,24 +108,39 @@ def _misplaced(sample: Sample, items: list[int], code: int, outward: int) -> lis
     # Without the bulk of the answers, the rest would not show the scale.
     if (values[:, items] == code).sum() > sample.responses.answered[:, items].sum() / 2:
         return []
+    coded = (values == code) & np.isin(range(values.shape[1]), items)
     # Someone who skips many items must not look extreme for that.
-    masked = np.where((values == code) & np.isin(range(values.shape[1]), items), np.nan, values)
-    responses = dataclasses.replace(sample.responses, values=masked)
+    without, known = _positions(sample, np.where(coded, np.nan, values), items)
+    # That hides those who are extreme throughout, so look again, given how often each gave it.
+    within, _ = _positions(sample, values, items)
+    count = coded.sum(axis=1, keepdims=True) - coded[:, items]
+    count = count - count.mean(axis=0)
+    within -= count * (count * within).sum(axis=0) / np.maximum((count**2).sum(axis=0), 1)
+    takers, neighbours = ((values[:, items] == c) & known for c in (code, code - outward))
+
+    def misplaced(some: list[int]) -> bool:
+        return all(
+            _nearer_the_middle(outward * position[:, some], takers[:, some], neighbours[:, some])
+            for position in (without, within)
+        )
+
+    alone = [j for k, j in enumerate(items) if misplaced([k])]
+    return alone or items * misplaced(list(range(len(items))))
+
+
+def _positions(sample: Sample, values: Floats, items: list[int]) -> tuple[Floats, Bools]:
+    """People × `items`: where they lie on the others that each is most related to, since the items
+    need not all measure one thing; and whether they answered any of those."""
+    responses = dataclasses.replace(sample.responses, values=values)
     rest = dataclasses.replace(sample, responses=responses, omitted="ignore", categories={})
-    signs = find_direction(rest, np.zeros(values.shape[1])).signs
-    keyed, answered = np.zeros(values.shape), responses.answered & rest.used[:, None]
+    centred, answered = np.zeros(values.shape), responses.answered & rest.used[:, None]
     for g in range(len(sample.groups)):
-        keyed[rest.rows(g)] = rest.centred(g) * signs
-    others = (answered.sum(axis=1, keepdims=True) - answered)[:, items]
-    position = (keyed.sum(axis=1, keepdims=True) - keyed)[:, items] / np.maximum(others, 1)
-    position *= outward * signs[items]
-    takers, neighbours = ((values[:, items] == c) & (others > 0) for c in (code, code - outward))
-    alone = [
-        j
-        for k, j in enumerate(items)
-        if _nearer_the_middle(position[:, [k]], takers[:, [k]], neighbours[:, [k]])
-    ]
-    return alone or items * _nearer_the_middle(position, takers, neighbours)
+        centred[rest.rows(g)] = rest.centred(g)
+    products = centred.T @ centred
+    related = products / np.sqrt(np.diag(products) + 1)[:, None] * (1 - np.eye(len(products)))
+    signs = (np.sign(related) * (np.abs(related) >= _RELATED * np.abs(related).max(0)))[:, items]
+    others = answered @ np.abs(signs)
+    return centred @ signs / np.maximum(others, 1), others > 0
 
 
 def _nearer_the_middle(position: Floats, takers: Bools, neighbours: Bools) -> bool:

@@ -1,5 +1,8 @@
 """Whether one factor is enough: the eigenvalues of the items' correlations, against those that
-the fitted one-factor model gives by chance (after Drasgow and Lissak, 1983)."""
+the fitted one-factor model gives by chance (after Drasgow and Lissak, 1983).
+
+Communalities stand on the diagonal: with ones there, a weak item's noise would hide a factor.
+"""
 
 from dataclasses import replace
 
@@ -37,7 +40,7 @@ def one_free_factor(model: Model) -> Model:
 def eigenvalue_tables(fit: Solution) -> tuple[pd.DataFrame, pd.DataFrame]:
     """For a one-factor fit of one group: the eigenvalues, and a row with the verdict."""
     sample = fit.model.sample
-    values, reason = _eigenvalues(fit)
+    values, ratio, reason = _eigenvalues(fit)
     table = pd.DataFrame(values.T, columns=["eigenvalue", "expected", "limit"])
     table.insert(0, "group", labelled(sample.groups, [0] * len(table)))
     table.insert(1, "number", table.index + 1)
@@ -51,7 +54,7 @@ def eigenvalue_tables(fit: Solution) -> tuple[pd.DataFrame, pd.DataFrame]:
         "first_eigenvalue": observed[0],
         "second_eigenvalue": observed[1],
         "second_limit": limit[1],
-        "ratio": observed[0] / observed[1],
+        "ratio": ratio,
         "n_factors": np.nan if reason else 1.0 + further,
         "verdict": "unknown" if reason else verdict,
         "reason": reason,
@@ -59,27 +62,30 @@ def eigenvalue_tables(fit: Solution) -> tuple[pd.DataFrame, pd.DataFrame]:
     return table, pd.DataFrame(summary)
 
 
-def _eigenvalues(fit: Solution) -> tuple[Floats, str]:
-    """The observed ones, and the model's mean and upper limit; or why there are none."""
+def _eigenvalues(fit: Solution) -> tuple[Floats, float, str]:
+    """The observed ones, and the model's mean and upper limit; the ratio of the first two with
+    ones on the diagonal; or why there are none."""
     model = fit.model
     nothing = np.full((3, len(model.sample.items)), np.nan)
     if len(model.sample.items) < _FEWEST_ITEMS:
-        return nothing, f"Fewer than {_FEWEST_ITEMS} items cannot show a second factor."
+        return nothing, np.nan, f"Fewer than {_FEWEST_ITEMS} items cannot show a second factor."
     if not fit.converged:
-        return nothing, fit.problems()[0]
+        return nothing, np.nan, fit.problems()[0]
     try:
         statistic, reason = choose_statistic(model)
         if reason:
-            return nothing, reason
+            return nothing, np.nan, reason
         moments = Moments(fit.grid(0), statistic, fit.parameters.n_parameters)
         if moments.is_routed:
-            return nothing, "Who answers an item depends on the other answers, as under routing."
+            return nothing, np.nan, "Who answers an item depends on the other answers, as under routing."
         chance = moments.chance_residuals(_DRAWS, np.random.default_rng(0))
     except (TooLargeError, np.linalg.LinAlgError) as error:
-        return nothing, f"The model's own eigenvalues could not be found. {error}"
+        return nothing, np.nan, f"The model's own eigenvalues could not be found. {error}"
     residuals = np.vstack([moments.residuals, chance])[:, moments.pairs] / moments.pair_sds
     # A pair that too few people answered keeps the model's correlation.
     matrices = np.tile(moments.implied_correlations(), (len(residuals), 1, 1))
     matrices[:, moments.second, moments.first] += residuals
     observed, *drawn = np.linalg.eigvalsh(matrices, "L")[:, ::-1]
-    return np.array([observed, np.mean(drawn, 0), np.quantile(drawn, 1 - _LEVEL, 0)]), ""
+    *_, second, first = np.linalg.eigvalsh(np.where(np.eye(len(observed)), 1, matrices[0]), "L")
+    values = np.array([observed, np.mean(drawn, 0), np.quantile(drawn, 1 - _LEVEL, 0)])
+    return values, first / second, ""

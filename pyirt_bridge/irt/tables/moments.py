@@ -120,9 +120,9 @@ class Moments:
         return np.asarray(self._sds[self.first] * self._sds[self.second])
 
     def implied_correlations(self) -> Floats:
+        """With each item's communality on the diagonal."""
         covariance = (self._centred * self._weights) @ self._centred.T
-        found = covariance / np.outer(self._sds, self._sds)
-        return np.asarray(np.where(np.eye(len(found)), 1, found))
+        return np.asarray(covariance / np.outer(self._sds, self._sds))
 
     def residual_correlations(self, vcov: Floats) -> tuple[Floats, Floats]:
         """Of the pairs, and their covariance under the model. `vcov` is that of its estimates."""

@@ -24,7 +24,6 @@ def plot_dimensionality(result: Dimensionality, *, axes: Any = None) -> Figure:
         named = f"{style.text(group)}: " * (len(summary) > 1)
         panel.set_title(f"{named}{verdict}" if named else f"Factors: {verdict}")
         panel.locator_params(axis="x", integer=True)
-        panel.set_ylim(bottom=0)
     style.label_axes(panels, "Number", "Eigenvalue")
     limit = style.key("95% limit under one factor", **style.line(1))
     style.legend(panels, [style.key("Observed", **observed), limit])
