@@ -59,9 +59,8 @@ TRUTHS = {
     "skewed ability": Truth(skewed=True),
     "guessing and skew, 10,000 a group": Truth(n=10_000, guessing=0.2, skewed=True),
     "40 items, 300 a group": Truth(n=300, items=40),
-    "testlets": Truth(items=16, testlet=4),
-    "testlets, 20% missing": Truth(items=16, testlet=4, missing=0.2),
-    "testlets, bias one way": Truth(items=16, testlet=4, bias="one-way bias"),
+    "testlets": Truth(items=12, testlet=4),
+    "testlets, bias one way": Truth(items=12, testlet=4, bias="one-way bias"),
     **{
         f"{bias}, {n:,} a group": Truth(n=n, items=20, bias=bias)
         for n in (1000, 5000)

@@ -4,10 +4,11 @@ m2_statistics <- function(mirt, type, level) {
   mod <- unserialize(mirt)
   result <- integrating(mirt::M2, mod, type = type, calcNull = FALSE, CI = level)
   limits <- grep("^RMSEA_", names(result))
+  srmsr <- unlist(result[grep("^SRMSR|^G[0-9]", names(result))], use.names = FALSE)
   data.frame(
     m2 = result$M2, df = result$df, p_value = pchisq(result$M2, result$df, lower.tail = FALSE),
     rmsea = result$RMSEA, rmsea_low = result[[limits[1]]], rmsea_high = result[[limits[2]]],
-    srmsr = unlist(result[grep("^SRMSR|^G[0-9]", names(result))], use.names = FALSE)
+    srmsr = if (length(srmsr)) srmsr else rep(NA, mod@Data$ngroups)
   )
 }
 

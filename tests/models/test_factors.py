@@ -210,7 +210,7 @@ def test_factors_that_are_as_good_as_one_are_named():
     options = {"factors": {"A": "0:3", "B": "4:7"}, "standard_errors": False}
     data = pb.simulate_irt(items, 600, correlation=0.93, seed=2)
     with pytest.warns(pb.PyirtWarning, match="'A', 'B' correlate 0.9.*Raise nodes="):
-        fit = pb.fit_irt(data, nodes=15, max_cycles=20, **options)
+        fit = pb.fit_irt(data, nodes=13, **options)
     assert not fit.fit_stats()["converged"].item()
     with pytest.raises(pb.DataError, match="some of 'A', 'B' are as good as one"):
         pb.fit_irt(pb.simulate_irt(items.drop(columns="factor"), 600, seed=2), nodes=15, **options)

@@ -47,10 +47,7 @@ def test_an_rsms_items_share_their_steps_in_every_group():
     data = traits().filter(regex="N|gender")
     options = {"model": "RSM", "tolerance": 1e-6, "theta_range": (-10, 10)}
     fit = pb.fit_irt(data, group="gender", **options)
-    own = [
-        pb.fit_irt(rows.drop(columns="gender"), **options)
-        for _, rows in data.groupby("gender")
-    ]
+    own = [pb.fit_irt(rows.drop(columns="gender"), **options) for _, rows in data.groupby("gender")]
     columns = ["log_lik", "n_parameters"]
     assert_same(fit.fit_stats()[columns], sum(one.fit_stats()[columns] for one in own), 1e-4)
     assert_same(

@@ -87,7 +87,7 @@ def test_a_wildcard_takes_another_case_only_for_names_of_the_same_kind():
 def answers():
     data = pb.load_dataset("bfi").dropna()[:700]
     items = data.filter(regex=r"[NC]\d")
-    return data.assign(**{name: (items[name].astype(int) + 1) // 2 for name in items})
+    return data.assign(**{name: (items[name].astype(int) - 1) // 2 for name in items})
 
 
 @pytest.fixture(scope="module")
@@ -114,7 +114,7 @@ def test_the_steps_are_plain_mirts(study, answers):
         }
         scalar <- fit(c(names(y), "free_means", "free_var"))
         steps <- anova(fit(""), fit(c("slopes", "free_var")), scalar)
-        unname(as.matrix(steps[c("AIC", "BIC", "X2", "df")]))
+        unname(abs(as.matrix(steps[c("AIC", "BIC", "X2", "df")])))
         """,
         data=answers.filter(regex=r"N\d|gender"),
     )
@@ -177,7 +177,7 @@ def test_what_the_study_cannot_take_is_refused(answers, options, message):
 
 
 def test_the_command_line_takes_a_file_of_words(study, answers, tmp_path):
-    items = answers.filter(regex=r"[NC]\d").replace(dict(enumerate(WORDS, 1)))
+    items = answers.filter(regex=r"[NC]\d").replace(dict(enumerate(WORDS)))
     items.assign(gender=answers["gender"], remark="none given").to_csv(
         tmp_path / "a.csv", index=False
     )

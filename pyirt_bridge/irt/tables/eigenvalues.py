@@ -77,7 +77,11 @@ def _eigenvalues(fit: Solution) -> tuple[Floats, float, str]:
             return nothing, np.nan, reason
         moments = Moments(fit.grid(0), statistic, fit.parameters.n_parameters)
         if moments.is_routed:
-            return nothing, np.nan, "Who answers an item depends on the other answers, as under routing."
+            return (
+                nothing,
+                np.nan,
+                "Who answers an item depends on the other answers, as under routing.",
+            )
         chance = moments.chance_residuals(_DRAWS, np.random.default_rng(0))
     except (TooLargeError, np.linalg.LinAlgError) as error:
         return nothing, np.nan, f"The model's own eigenvalues could not be found. {error}"

@@ -51,6 +51,8 @@ def m2_table(
         found[_UNBIASED] = unbiased_srmsr(groups, level)
         if not reason and found["srmsr_unbiased"].isna().any():
             reason = "A group has too few items for any residual correlation."
+    if not all(item_type.ordered for item_type in sample.types):
+        found["srmsr"], reason = np.nan, reason or "mirt gives no SRMSR for nominal items."
     if not reason and found["srmsr"].isna().any():
         reason = "An item does not vary in some group, so its correlations and SRMSR are undefined."
     name = "M2" if (sample.n_categories == 2).all() else statistic
