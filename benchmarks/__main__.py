@@ -6,12 +6,12 @@ import sys
 import warnings
 
 import pyirt_bridge as pb
-from benchmarks import calls, irt, learning
+from benchmarks import calls, irt, learning, models
 from pyirt_bridge.core.options import choice
 from pyirt_bridge.engines.stan_cache import cmdstanpy
 from pyirt_bridge.engines.tools import PACKAGE
 
-ROWS = irt.ROWS | learning.ROWS | calls.ROWS
+ROWS = irt.ROWS | models.ROWS | learning.ROWS | calls.ROWS
 
 
 def cell(value: object) -> str:

@@ -19,6 +19,9 @@ plain_study <- function(responses, group, itemtype = "2PL") {
   })
 
   configural <- fit()
+  metric <- if (!identical(itemtype, "Rasch")) {
+    multipleGroup(responses, 1, group, itemtype, c("slopes", "free_var"), verbose = FALSE)
+  }
   constrained <- fit(items, SE = TRUE)
   tested <- if (identical(itemtype, "Rasch")) "d" else c("a1", "d")
   step1 <- DIF(constrained, tested, scheme = "drop", p.adjust = "none", verbose = FALSE)

@@ -72,7 +72,8 @@ def _eigenvalues(fit: Solution) -> tuple[Floats, float, str]:
     if not fit.converged:
         return nothing, np.nan, fit.problems()[0]
     try:
-        statistic, reason = choose_statistic(model)
+        # Without the categories' shares, the thresholds would seem to absorb the pairs' noise.
+        statistic, reason = choose_statistic(model, "C2")
         if reason:
             return nothing, np.nan, reason
         moments = Moments(fit.grid(0), statistic, fit.parameters.n_parameters)
