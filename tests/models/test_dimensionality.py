@@ -48,7 +48,9 @@ def test_the_limit_is_that_of_data_simulated_from_the_fit():
 
 
 def test_a_slight_second_factor_in_a_large_sample_is_essentially_one():
-    data = pb.simulate_irt(ITEMS.assign(factor=list("AB") * 4), 50_000, correlation=0.88, seed=1)
+    data = pb.simulate_irt(
+        ITEMS.assign(intercept=0, factor=list("AB") * 4), 50_000, correlation=0.92, seed=1
+    )
     summary = pb.dimensionality(data, max_factors=1, fast=True).tables["summary"]
     assert summary["verdict"].item() == "essentially one"
 

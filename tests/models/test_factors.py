@@ -1,12 +1,17 @@
 """The tables of fits with several factors: against plain mirt, or a second derivation."""
 
 import itertools
+import re
+import warnings
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import pyirt_bridge as pb
+from pyirt_bridge.irt.estimation.boundary import boundary_problems
+from pyirt_bridge.irt.model.controls import Controls
 from tests.models.real import IN_R, PASSAGES, TRAITS, reading, tables, traits
 from tests.support.plain_r import assert_same, plain_r
 
@@ -195,25 +200,44 @@ def test_quasi_monte_carlo_nodes_follow_a_groups_means():
     )
     sizes, moments = {"R": 400, "F": 400}, {"mean": {"F": 1.0}, "variance": {"F": 1.5}}
     data = pb.simulate_irt(items, sizes, correlation=0.6, seed=1, **moments)
-    options = {"group": "group", "reference": "R", "invariance": "full", "standard_errors": False}
+    options = {"group": "group", "reference": "R", "invariance": "full"}
     options |= {"factors": {"A": [0, 2, 4, 6], "B": [1, 3, 5, 7]}, "model": "Rasch"}
     on_grid = pb.fit_irt(data, fast=True, **options)
     options |= {"method": "QMCEM", "nodes": 2000, "tolerance": 1e-3}
     ours, plain = (pb.fit_irt(data, as_published=flag, **options) for flag in (False, True))
     assert_same(ours.groups()["mean"], on_grid.groups()["mean"], 0.05)
     assert_same(ours.scores()["estimate"], on_grid.scores()["estimate"], 0.15)
+    errors = [fit.parameters()["std_error"] for fit in (on_grid, ours, plain)]
+    assert_same(errors[1] / errors[0], errors[0] / errors[0], 0.1)
+    assert not np.allclose(errors[2], errors[0], rtol=0.3, equal_nan=True)
     assert (plain.groups()["mean"] - on_grid.groups()["mean"]).abs().max() > 0.2
 
 
-def test_factors_that_are_as_good_as_one_are_named():
-    items = pd.DataFrame({"slope": 2, "intercept": np.zeros(8), "factor": list("AAAABBBB")})
-    options = {"factors": {"A": "0:3", "B": "4:7"}, "standard_errors": False}
-    data = pb.simulate_irt(items, 600, correlation=0.93, seed=2)
-    with pytest.warns(pb.PyirtWarning, match="'A', 'B' correlate 0.9.*Raise nodes="):
-        fit = pb.fit_irt(data, nodes=13, **options)
-    assert not fit.fit_stats()["converged"].item()
-    with pytest.raises(pb.DataError, match="some of 'A', 'B' are as good as one"):
-        pb.fit_irt(pb.simulate_irt(items.drop(columns="factor"), 600, seed=2), nodes=15, **options)
+def close_factors(correlation):
+    items = pd.DataFrame({"slope": 2, "intercept": np.zeros(12), "factor": list("AAAABBBBCCCC")})
+    matrix = pd.DataFrame(np.eye(3), list("ABC"), list("ABC"))
+    matrix.loc["A", "B"] = matrix.loc["B", "A"] = correlation
+    return pb.simulate_irt(items, 1000, correlation=matrix, seed=2)
+
+
+@pytest.mark.slow
+def test_the_grid_is_refined_for_factors_that_correlate_highly():
+    options = {"factors": {"A": "0:3", "B": "4:7", "C": "8:11"}, "standard_errors": False}
+    fit = pb.fit_irt(close_factors(0.95), model="Rasch", **options)
+    assert fit.record.settings["nodes"] == 29
+    assert "refined to 29 nodes" in fit.record.notes[0]
+    assert_same(statistic(fit, "correlation"), [0.95, 0, 0], 0.07)
+
+
+def test_factors_that_the_grid_cannot_tell_apart_are_named():
+    data, options = close_factors(0.93).iloc[:, :8], {"factors": {"A": "0:3", "B": "4:7"}}
+    with pytest.raises(pb.DataError, match="some of 'A', 'B' are as good as one, at least on 13"):
+        pb.fit_irt(data, nodes=13, **options)
+    fit = pb.fit_irt(data, fast=True, standard_errors=False, **options)
+    assert fit.fit_stats()["converged"].item()
+    coarse = replace(fit._solution.model, controls=Controls(nodes=13))
+    [problem] = boundary_problems(coarse, fit._solution.parameters)
+    assert re.search("'A', 'B' correlate 0.9.*Raise nodes=", problem)
 
 
 def test_fits_with_other_factors_get_criteria_and_no_test(fits):
@@ -291,3 +315,22 @@ def test_what_several_factors_lack_is_refused_by_name(fits):
     ):
         with pytest.raises(pb.DataError, match=message):
             call()
+
+
+@pytest.mark.slow
+def test_four_factors_are_plain_mirts_and_have_standard_errors():
+    data = (pb.load_dataset("bfi").filter(regex="[NC][1-3]|A[235]|E[3-5]").dropna()[:600] + 1) // 2
+    with warnings.catch_warnings(action="ignore", category=pb.RWarning):
+        fit = pb.fit_irt(data, model="graded", factors={name: f"{name}*" for name in "ACEN"})
+    theirs = plain_r(
+        """syntax <- "A = 1-3\nC = 4-6\nE = 7-9\nN = 10-12\nCOV = A*C*E*N"
+        fit <- mirt(data, syntax, method = "QMCEM", verbose = FALSE)
+        m2 <- M2(fit, QMC = TRUE, calcNull = FALSE)$M2
+        list(logLik(fit), m2, unclass(fscores(fit, QMC = TRUE)))""",
+        data=data,
+    )
+    assert_same([fit.fit_stats()["log_lik"].item(), fit.m2()["m2"].item()], theirs[:2])
+    assert_same(by_factor(fit.scores()), theirs[2])
+    grid = fit._solution.grid(0)
+    errors = np.sqrt(np.diag(np.linalg.inv(grid.estimates.T @ grid.information @ grid.estimates)))
+    assert_same(fit.parameters().query("free")["std_error"] / errors, np.ones(len(errors)), 0.2)

@@ -121,8 +121,8 @@ def _wald(solution: Solution, tests: list[dict[str, Any]]) -> pd.DataFrame:
             "A Wald test compares an item's estimates across groups, so it cannot test an item "
             f'that is held equal. Pass {option("anchors")}, or use test="lr".'
         )
-    if np.isnan(solution.vcov).any():
-        raise DataError('A Wald test needs standard errors, and this fit has none. Use test="lr".')
+    if np.isnan(solution.vcov).any() or solution.model.mends_errors:
+        raise DataError('A Wald test needs standard errors from mirt. Use test="lr" for this fit.')
     task = solution.task("wald_items", tests=tests, by_people=_by_people(solution.model))
     found: pd.DataFrame = run([task], label="Wald tests")[0]
     if not mirt_has_sizes(solution.model):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from pyirt_bridge.core.errors import listing, option
-from pyirt_bridge.irt.model.controls import EM, STEEPEST
+from pyirt_bridge.irt.model.controls import STEEPEST
 from pyirt_bridge.irt.model.item_types import SLOPE, SLOPES
 from pyirt_bridge.irt.model.parameters import VARIANCE, ParameterTable
 from pyirt_bridge.irt.model.specification import Model
@@ -46,19 +46,20 @@ def boundary_problems(model: Model, parameters: ParameterTable) -> list[str]:
                 f"{listing(sample.groups[g] for g in flat)} is at its boundary of zero, so the "
                 "items measure nothing in common there. Check the scoring key."
             )
-    return found + list(_merging_factors(model, parameters))[:1]
+    return found + list(merging_factors(model, parameters))[:1]
 
 
-def _merging_factors(model: Model, parameters: ParameterTable) -> Iterator[str]:
+def merging_factors(model: Model, parameters: ParameterTable) -> Iterator[str]:
     """Two factors whose difference is too small for the grid, or is next to nothing."""
     controls = model.controls
-    spacing = np.diff(controls.theta[:2]).item() if controls.method == EM else 0
     for group in range(parameters.n_groups):
         covariance = parameters.moments(group)[1]
         for f, g in ((f, g) for g, f in model.structure.covariances if f != g):
             correlation = covariance[f, g] / np.sqrt(covariance[f, f] * covariance[g, g])
             apart = covariance[f, f] + covariance[g, g] - 2 * abs(covariance[f, g])
-            if (coarse := apart < spacing**2 / 4) or abs(correlation) > _HIGHEST_CORRELATION:
+            if (coarse := apart < controls.spacing**2 / 4) or abs(
+                correlation
+            ) > _HIGHEST_CORRELATION:
                 names = listing(model.structure.labels[one] for one in (f, g))
                 yield (
                     f"The fit did NOT converge: the factors {names} correlate {correlation:.3f}, "

@@ -88,6 +88,11 @@ class Solution:
                 f"The quadrature grid was widened to ±{controls.theta_range[1]:g} with "
                 f"{controls.nodes} nodes, since a group reaches beyond ±6."
             )
+        if controls.is_refined(self.model.structure.dimensions):
+            changed.append(
+                f"The grid was refined to {controls.nodes} nodes a dimension, since mirt's own "
+                "cannot resolve factors that correlate so highly."
+            )
         if self.max_cycles != (controls.max_cycles or MIRT_CYCLES):
             changed.append(f"The limit of {MIRT_CYCLES} cycles was raised to {MOST_CYCLES}.")
         if controls.fast and not self.started_at_maximum:

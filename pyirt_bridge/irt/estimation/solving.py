@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from pyirt_bridge.core.errors import DataError, RError, listing
+from pyirt_bridge.core.errors import DataError, RError, listing, option
 from pyirt_bridge.core.storage import without_caches
 from pyirt_bridge.engines.r_session import call_r
 from pyirt_bridge.engines.tasks import Task, run
 from pyirt_bridge.engines.versions import r_versions, require_mirt
 from pyirt_bridge.irt.estimation import maximum
-from pyirt_bridge.irt.estimation.boundary import boundary_problems
+from pyirt_bridge.irt.estimation.boundary import boundary_problems, merging_factors
 from pyirt_bridge.irt.estimation.call import MirtCall, rows_in
+from pyirt_bridge.irt.estimation.information import observed_covariance
 from pyirt_bridge.irt.estimation.solution import Solution
 from pyirt_bridge.irt.model.controls import Controls
 from pyirt_bridge.irt.model.screening import require_estimable, require_room
@@ -45,31 +46,59 @@ def _estimate(model: Model, standard_errors: bool) -> tuple[Controls, dict[str, 
     limits = model.controls.cycle_limits
     while True:
         found = _estimate_once(model, standard_errors, limits[0])
-        if wider := model.controls.widened(found.distributions):
-            model = dataclasses.replace(model, controls=wider)
+        if controls := _better_grid(model, found):
+            model = dataclasses.replace(model, controls=controls)
             require_room(model)
             continue
+        if found is None:
+            raise DataError(
+                "mirt stopped, since the factors' covariance matrix became singular: some of "
+                f"{listing(model.structure.main)} are as good as one, at least on "
+                f"{model.controls.nodes} nodes. Join those, or raise {option('nodes')}."
+            )
         if boundary_problems(model, found.parameters):
             found.statistics["converged"] = 0.0
         elif not found.converged and (limits := limits[1:]):
             continue
+        if standard_errors and model.mends_errors and not model.parameters.has_priors:
+            found = _with_observed_errors(found)
         # The caller has the data already.
         return model.controls, {k: x for k, x in without_caches(found).items() if k != "model"}
 
 
-def _estimate_once(model: Model, standard_errors: bool, cycles: int) -> Solution:
+def _better_grid(model: Model, found: Solution | None) -> Controls | None:
+    if found and (wider := model.controls.widened(found.distributions)):
+        return wider
+    coarse = found is None or any(merging_factors(model, found.parameters))
+    return (
+        model.controls.refined(model.structure.dimensions)
+        if coarse and not model.as_published
+        else None
+    )
+
+
+def _with_observed_errors(fit: Solution) -> Solution:
+    vcov = observed_covariance(fit.model, fit.parameters)
+    statistics = fit.statistics | {"second_order": float(not np.isnan(vcov).any())}
+    columns = np.maximum(fit.parameters.unknown, 0)
+    return dataclasses.replace(fit, vcov=vcov, columns=columns, statistics=statistics)
+
+
+def _estimate_once(model: Model, standard_errors: bool, cycles: int) -> Solution | None:
+    """None where the factors' covariance matrix became singular."""
     table, start = model.parameters, None
     if model.controls.fast and maximum.covers(model):
         start = maximum.Likelihood(model, model.directed()).maximum(table)
     call = dataclasses.replace(MirtCall.of(model, start), at_maximum=start is not None)
     try:
-        answer = call_r("fit_mirt", call=call.for_r() | {"cycles": cycles}, se=standard_errors)
+        answer = call_r(
+            "fit_mirt",
+            call=call.for_r() | {"cycles": cycles},
+            se=standard_errors and not model.mends_errors,
+        )
     except RError as error:
         if model.structure.covariances and re.search("singular|positive", str(error)):
-            raise DataError(
-                "mirt stopped, since the factors' covariance matrix became singular: some of "
-                f"{listing(model.structure.main)} are as good as one. Join those."
-            ) from error
+            return None
         raise
     statistics = {name: float(value[0]) for name, value in answer["statistics"].items()}
     require_parameter_count(statistics["n_parameters"], table.n_parameters)

@@ -76,6 +76,20 @@ class Controls:
         nodes = round((self.nodes - 1) * 2 * limit / (high - low)) + 1
         return dataclasses.replace(self, nodes=nodes, theta_range=(-limit, limit))
 
+    @property
+    def spacing(self) -> float:
+        return float(np.diff(self.theta[:2]).item()) if self.method == EM else 0
+
+    def is_refined(self, dimensions: int) -> bool:
+        usual = Controls(nodes=_NODES.get(dimensions, _FEWEST_NODES))
+        return not self.own_grid and 0 < self.spacing < 0.75 * usual.spacing
+
+    def refined(self, dimensions: int) -> Self | None:
+        """The grid at half its spacing, which is done once; None to keep this one."""
+        if self.own_grid or self.method == QMC or self.is_refined(dimensions):
+            return None
+        return dataclasses.replace(self, nodes=2 * self.nodes - 1)
+
 
 @option_group
 class ControlOptions:
@@ -94,6 +108,8 @@ class ControlOptions:
         if method == QMC and (testlets or self.theta_range is not None):
             barred = option("testlets" if testlets else "theta_range")
             raise DataError(f"{barred} needs a grid, and so {option('method', EM)}.")
+        if method == QMC and dimensions == 1:
+            raise wrong("method", f"can be {QMC} only with several factors. Leave it out.")
         usual = _NODES.get(dimensions, _FEWEST_NODES) if method == EM else _QMC_NODES
         limits = [between("theta_range", x, -math.inf, math.inf) for x in as_list(self.theta_range)]
         if self.theta_range is not None and not (len(limits) == 2 and limits[0] < 0 < limits[1]):

@@ -16,7 +16,7 @@ from pyirt_bridge.irt.model.compiling import compile_table, identified, restated
 from pyirt_bridge.irt.model.controls import MOST_GRID_DIMENSIONS, QMC, ControlOptions, Controls
 from pyirt_bridge.irt.model.direction import Direction, find_directions
 from pyirt_bridge.irt.model.item_types import SLOPE, SLOPES, TESTLET_SLOPE
-from pyirt_bridge.irt.model.parameters import MEAN, ParameterTable
+from pyirt_bridge.irt.model.parameters import MEAN, NO_ITEM, ParameterTable
 from pyirt_bridge.irt.model.priors import Prior, Priors, check_priors
 from pyirt_bridge.irt.model.sample import Sample
 from pyirt_bridge.irt.model.structure import Structure
@@ -28,6 +28,10 @@ _GAPS = (
 )
 _PAIRS = "The two items of testlet {} share one slope on it, since only their product shows."
 _NODES = "The quasi-Monte Carlo nodes are centred on each group's means, which plain mirt misses."
+_ERRORS = (
+    "Under quasi-Monte Carlo, mirt's standard errors are wrong for this model. Any given here are "
+    "from the observed information; with priors there are none."
+)
 _PRIOR_NOTES = {
     "beta": "The estimates are the mode under the beta prior, which plain mirt misses.",
     "lognormal": "Standard errors use the lognormal prior's true curvature, unlike plain mirt's.",
@@ -176,6 +180,12 @@ class Model:
         uses_qmc = self.controls.method == QMC or self.n_factors > MOST_GRID_DIMENSIONS
         return bool(moved and uses_qmc and not self.as_published)
 
+    @property
+    def mends_errors(self) -> bool:
+        """Under QMC, mirt's information is wrong wherever a mean or a covariance is estimated."""
+        moments = self.parameters.free[self.parameters.item == NO_ITEM].any()
+        return bool(self.controls.method == QMC and moments and not self.as_published)
+
     def corrections(self) -> list[str]:
         """Notes on the numbers that differ from plain mirt's because of the data or the priors."""
         priors = [note for family, note in _PRIOR_NOTES.items() if family in self.mended_priors]
@@ -184,6 +194,7 @@ class Model:
         notes = {
             _GAPS: self.mends_gaps,
             _NODES: self.mends_nodes,
+            _ERRORS: self.mends_errors,
             _PAIRS.format(listing(pairs)): tied,
         }
         return [note for note, applies in notes.items() if applies] + priors

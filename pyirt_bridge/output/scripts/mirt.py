@@ -40,7 +40,7 @@ def fit_files(fit: IrtFit) -> dict[str, str]:
         **_shared(model, sample.items, groups, [solution]),
         call=call,
         m2=_m2(model),
-        standard_errors=not np.isnan(solution.statistics["second_order"]),
+        standard_errors=not (np.isnan(solution.statistics["second_order"]) or model.mends_errors),
     )
     return files
 
@@ -151,6 +151,8 @@ def _ours(solutions: Sequence[Solution], from_link: bool) -> Iterator[str]:
         yield "What rests on a beta or lognormal prior. The script repeats this through priors.R."
     if any(model.mends_nodes for model in models):
         yield "The place of the quasi-Monte Carlo nodes. The script repeats this in with_nodes()."
+    if any(model.mends_errors for model in models):
+        yield "Standard errors, which mirt gets wrong under quasi-Monte Carlo. Use none from here."
     if models[0].structure.rotate:
         yield "Scores, for which mirt rotates to the wrong slopes, so the script leaves them out."
     if any(not model.direction.follows_total for model in models):
