@@ -2,7 +2,8 @@ ENV := $(CURDIR)/.conda
 BIN := .conda/bin
 MICROMAMBA := $(if $(shell command -v micromamba),micromamba,.bootstrap/env/bin/micromamba)
 CONDA = $(MICROMAMBA) $(if $(wildcard .conda/conda-meta),install,create) --yes --quiet --prefix "$(ENV)" --override-channels --channel conda-forge
-PIP := $(BIN)/python -m pip install --quiet --root-user-action=ignore
+# pip builds rpy2 against this environment's R, which takes its compiler and no wheel built for another.
+PIP := $(MICROMAMBA) run --prefix "$(ENV)" python -m pip install --quiet --no-cache-dir --root-user-action=ignore
 
 .PHONY: env demo lint test test-slow bench calibrate
 

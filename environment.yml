@@ -3,10 +3,12 @@ name: pyirt-bridge
 channels:
   - conda-forge
 dependencies:
-  - python=3.12
+  - python=3.15
   - pip
-  - rpy2=3.6.8
   - r-base=4.5
+  # pip builds rpy2, and links it to these.
+  - zlib
+  - liblzma-devel
   - r-mirt=1.46.1
   - r-loo=2.9
   - r-posterior

@@ -11,8 +11,8 @@ import pandas as pd
 import pyirt_bridge as pb
 from calibration.irt_samples import FOCAL_MEAN, GROUPS, TRUTHS, simulate
 from calibration.rates import Row, judged, percent, samples
+from pyirt_bridge.irt.answers.coding import make_sample
 from pyirt_bridge.irt.estimation.solving import solve
-from pyirt_bridge.irt.model.coding import make_sample
 from pyirt_bridge.irt.tables.estimates import group_table
 from pyirt_bridge.studies.invariance.cohort import Cohort
 from pyirt_bridge.studies.invariance.study import StudyOptions
@@ -45,7 +45,7 @@ def overall_fit(model: str, data: pd.DataFrame) -> pd.DataFrame:
     return pd.concat(found)[["published", "p_value", "verdict"]]
 
 
-def _both(table: pd.DataFrame, happened: "pd.Series[Any]") -> tuple[float, str]:
+def _both(table: pd.DataFrame, happened: pd.Series[Any]) -> tuple[float, str]:
     """The default's rate, and that rate with `as_published`'s beside it."""
     ours, published = happened.astype(float).groupby(table["published"].astype(bool)).mean()
     return ours, f"{percent(ours)} ({percent(published)})"
@@ -190,7 +190,7 @@ def dif() -> Iterator[Row]:
 
 def with_and_without_testlets(size: int, data: pd.DataFrame) -> pd.DataFrame:
     """The rows that stand for `as_published` leave the testlets out."""
-    testlets = dict(enumerate(batched(data.columns.drop("group"), size), 1))
+    testlets = dict(enumerate(batched(data.columns.drop("group"), size, strict=True), 1))
     return pd.DataFrame([search(data, False, testlets), search(data, False) | {"published": True}])
 
 

@@ -34,10 +34,13 @@ def call(*command, **options):
     assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
 
 
-def new_environment(prefix, *specification):
-    micromamba = shutil.which("micromamba") or ROOT / ".bootstrap" / "env" / "bin" / "micromamba"
+MICROMAMBA = shutil.which("micromamba") or ROOT / ".bootstrap" / "env" / "bin" / "micromamba"
+
+
+def new_environment(prefix, specification, *from_pip):
     channel = ["--override-channels", "--channel", "conda-forge"]
-    call(micromamba, "create", "--yes", "--prefix", prefix, *channel, *specification)
+    call(MICROMAMBA, "create", "--yes", "--prefix", prefix, *channel, *specification)
+    call(MICROMAMBA, "run", "--prefix", prefix, "pip", "install", "--no-cache-dir", *from_pip)
     return prefix / "bin" / "python"
 
 
@@ -49,9 +52,9 @@ def wheel(folder):
 
 @pytest.mark.parametrize("source", [wheel, lambda _: f"git+{ROOT.as_uri()}"], ids=["wheel", "git"])
 def test_both_jobs_run_from_a_read_only_install(source, tmp_path):
-    interpreter = new_environment(tmp_path / "env", "--file", ROOT / "environment.yml")
-    call(interpreter, "-m", "pip", "install", source(tmp_path / "dist"))
-    (package,) = (tmp_path / "env").glob("lib/python3.12/site-packages/pyirt_bridge")
+    specification = ["--file", ROOT / "environment.yml"]
+    interpreter = new_environment(tmp_path / "env", specification, source(tmp_path / "dist"))
+    (package,) = (tmp_path / "env").glob("lib/python3.15/site-packages/pyirt_bridge")
     files = [package, *package.rglob("*")]
     for path in files:
         path.chmod(path.stat().st_mode & ~stat.S_IWUSR)
@@ -66,9 +69,8 @@ def test_both_jobs_run_from_a_read_only_install(source, tmp_path):
 
 
 def test_parity_on_mirt_1_45_with_r_4_4(tmp_path):
-    packages = ["python=3.12", "pip", "rpy2", "r-base=4.4", "r-mirt=1.45", "r-jsonlite"]
-    interpreter = new_environment(tmp_path / "env", *packages)
-    call(interpreter, "-m", "pip", "install", "--editable", ROOT, "pytest")
+    packages = ["python=3.15", "pip", "r-base=4.4", "r-mirt=1.45", "r-jsonlite"]
+    interpreter = new_environment(tmp_path / "env", packages, "--editable", ROOT, "pytest")
     tests = ["irt/test_fit_parity.py", "irt/test_dif.py", "invariance/test_study_parity.py"]
     options = ["-p", "no:cacheprovider", "--tb=short", *(f"tests/{name}" for name in tests)]
     call(interpreter, "-m", "pytest", *options, cwd=ROOT, env=os.environ | {"PYTHONPATH": ""})

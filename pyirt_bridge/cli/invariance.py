@@ -11,7 +11,7 @@ from pyirt_bridge.cli.running import Out, RunningFlags, run_study
 from pyirt_bridge.cli.values import Texts, number_or_word, pairs, picked, split
 from pyirt_bridge.core.errors import wrong
 from pyirt_bridge.core.options import flagged, option_group
-from pyirt_bridge.irt.model.item_types import ITEM_TYPES
+from pyirt_bridge.irt.items.item_types import ITEM_TYPES
 from pyirt_bridge.studies.invariance.study import StudyOptions, invariance_study
 
 _TYPE = str(StudyOptions.model)

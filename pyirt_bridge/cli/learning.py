@@ -104,7 +104,7 @@ def _file_options(context: typer.Context, prefix: str) -> dict[str, Any]:
     }
 
 
-def _measures(context: typer.Context, people: "pd.Index[Any]") -> pd.DataFrame | None:
+def _measures(context: typer.Context, people: pd.Index[Any]) -> pd.DataFrame | None:
     options = _file_options(context, "measures_")
     if context.params["measures"] is None:
         if options:

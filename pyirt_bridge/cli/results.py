@@ -98,7 +98,7 @@ def _read_ledger(out: Path) -> tuple[set[str], bool]:
     try:
         ledger = json.loads((out / _LEDGER).read_text())
         return set(ledger["files"]), bool(ledger["finished"])
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         return set(), True
 
 

@@ -40,6 +40,8 @@ def validate(only: Only = None, **flags: Any) -> None:
 
 
 def _row(*cells: str) -> str:
-    columns = map(textwrap.wrap, cells, _WIDTHS)
+    columns = map(textwrap.wrap, cells, _WIDTHS, strict=False)
     lines = zip_longest(*columns, fillvalue="")
-    return "\n".join("  ".join(map(str.ljust, line, _WIDTHS)).rstrip() for line in lines)
+    return "\n".join(
+        "  ".join(map(str.ljust, line, _WIDTHS, strict=False)).rstrip() for line in lines
+    )

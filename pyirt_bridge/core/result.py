@@ -15,7 +15,7 @@ type Section = str | tuple[str, pd.DataFrame]
 """A paragraph, or a table under its heading."""
 
 # Slow tables are worked out once a result. They are no part of it, so they are not saved with it.
-_COMPUTED: WeakKeyDictionary["Result", dict[Hashable, Any]] = WeakKeyDictionary()
+_COMPUTED: WeakKeyDictionary[Result, dict[Hashable, Any]] = WeakKeyDictionary()
 
 
 @stored

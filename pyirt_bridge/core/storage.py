@@ -156,7 +156,7 @@ def _encode(value: Any, blobs: Blobs) -> Any:
     raise DataError(f"A {type(value).__name__} ({value!r}) cannot be saved; use text or numbers.")
 
 
-def _column(values: "pd.Series[Any] | pd.Index[Any]") -> Any:
+def _column(values: pd.Series[Any] | pd.Index[Any]) -> Any:
     """A plain array, or labels as (codes, distinct values, dtype)."""
     if isinstance(values.dtype, np.dtype) and values.dtype.kind != "O":
         return values.to_numpy()
@@ -166,7 +166,7 @@ def _column(values: "pd.Series[Any] | pd.Index[Any]") -> Any:
     return codes.astype(np.int32), distinct, dtype
 
 
-def _series(column: Any) -> "pd.Series[Any]":
+def _series(column: Any) -> pd.Series[Any]:
     if isinstance(column, np.ndarray):
         return pd.Series(column)
     codes, distinct, dtype = column

@@ -35,7 +35,7 @@ def text(value: Any) -> str:
         return text(value.decode(errors="replace"))
     if pd.isna(value) is True:
         return ""
-    if isinstance(value, float | np.floating) and value.is_integer():
+    if isinstance(value, float | np.floating) and float(value).is_integer():
         return str(int(value))
     return str(value).removesuffix(" 00:00:00" if isinstance(value, datetime.datetime) else "")
 

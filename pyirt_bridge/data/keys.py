@@ -71,7 +71,7 @@ def score(data: pd.DataFrame, key: Key) -> list[str]:
     return []
 
 
-def _read_key(source: Any, items: list[Hashable]) -> "pd.Series[Any]":
+def _read_key(source: Any, items: list[Hashable]) -> pd.Series[Any]:
     cells = read_table(source).cells
     if len(cells) == 1 and set(align(cells.columns, items)) <= set(items):
         return cells.iloc[0]

@@ -40,10 +40,11 @@ def widen(table: Table, long: Any, sequence: Hashable | None) -> tuple[list[Hash
         raise wrong("long", "names a column twice; give the person, the item and the response.")
     row, people = pd.factorize(_complete(table, person))
     place, items = _item_names(table, item)
-    for k in np.flatnonzero(pd.Index(row * len(items) + place).duplicated())[:1]:
+    for k in np.flatnonzero(pd.Index(row * len(items) + place).duplicated())[:1].tolist():
+        who, which = people[int(row[k])], items[int(place[k])]
         raise DataError(
-            f"{table.name} has more than one row for person {listing([people[row[k]]])} and item "
-            f"{listing([items[place[k]]])}. Keep one attempt, or give each occasion its own ID."
+            f"{table.name} has more than one row for person {listing([who])} and item "
+            f"{listing([which])}. Keep one attempt, or give each occasion its own ID."
         )
     others = table.cells.columns.drop([person, item, response])
     if sequence is not None:
@@ -102,7 +103,7 @@ def _item_names(table: Table, column: Hashable) -> tuple[Any, list[Hashable]]:
 
 
 def _person_columns(
-    table: Table, names: list[Hashable], row: Any, people: "pd.Index[Any]"
+    table: Table, names: list[Hashable], row: Any, people: pd.Index[Any]
 ) -> tuple[dict[Hashable, Any], dict[str, str]]:
     """The columns that have one value for each person, and what is wrong with the others."""
     kept, left_out = {}, {}
@@ -126,7 +127,7 @@ def _person_columns(
 
 def _complete(table: Table, name: Hashable) -> Column:
     values = table.column(name)
-    for k in np.flatnonzero(values.isna() | values.isin([""]))[:1]:
+    for k in np.flatnonzero(values.isna() | values.isin([""]))[:1].tolist():
         raise DataError(
             f"{table.name} has no {listing([name])} in row {k + 1} below the header. Fill it in, "
             "or delete the row if it holds units, totals or a remark."

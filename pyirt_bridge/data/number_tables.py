@@ -73,7 +73,7 @@ def read_measures(
     return _numbers(table, columns, decimal, missing)
 
 
-def indexed_like(measures: Any, people: "pd.Index[Any]") -> pd.DataFrame:
+def indexed_like(measures: Any, people: pd.Index[Any]) -> pd.DataFrame:
     """The measures with their IDs as the index, spelt as in `people`."""
     table = as_frame(
         measures.to_frame() if isinstance(measures, pd.Series) else measures, "measures"
@@ -94,7 +94,7 @@ def indexed_like(measures: Any, people: "pd.Index[Any]") -> pd.DataFrame:
     return table.set_axis(pd.Index(ids, tupleize_cols=False))
 
 
-def _is_unlabelled(index: "pd.Index[Any]") -> bool:
+def _is_unlabelled(index: pd.Index[Any]) -> bool:
     return index.name is None and index.equals(pd.RangeIndex(len(index)))
 
 
@@ -110,7 +110,7 @@ def _item_column(table: Table) -> Hashable | None:
     return names[0] if _counts_rows(table.column(names[0])) else None
 
 
-def _counts_rows(column: "pd.Series[Any]") -> bool:
+def _counts_rows(column: pd.Series[Any]) -> bool:
     numbers = {cell(value) for value in column}
     return len(column) >= _FEWEST_TO_COUNT and numbers == set(range(1, len(column) + 1))
 

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 import pandas as pd
+lazy from scipy.special import pdtrc
 
 from pyirt_bridge.core.errors import DataError, listing
 
@@ -15,8 +16,6 @@ def require_no_repeated_rows(data: pd.DataFrame, items: Sequence[Hashable]) -> N
     """Refuse rows that repeat, index and all, more often than different people's would."""
     if not data.index.has_duplicates:
         return
-    from scipy.special import pdtrc
-
     is_item = data.columns.isin(items)
     rows = pd.DataFrame(
         {

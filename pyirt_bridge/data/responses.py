@@ -28,7 +28,7 @@ class Responses:
     presented: Bools
     """False where the person was not shown the item. An omitted item was presented."""
     items: tuple[Hashable, ...]
-    people: "pd.Index[Any]"
+    people: pd.Index[Any]
 
     @property
     def answered(self) -> Bools:
@@ -162,7 +162,7 @@ def require_categories(responses: Responses, lowest: Floats, highest: Floats) ->
 
 def _refuse_first(responses: Responses, wrong: Bools, reason: str, remedy: str = "") -> None:
     if wrong.any():
-        j, i = np.argwhere(wrong.T)[0]
+        j, i = np.argwhere(wrong.T)[0].tolist()
         value = responses.values[i, j]
         shown = int(value) if value.is_integer() else value
         raise _bad_value(responses.items[j], shown, responses.people[i], reason, remedy)

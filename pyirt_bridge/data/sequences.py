@@ -41,7 +41,7 @@ def decode(data: pd.DataFrame, items: Sequence[Hashable]) -> tuple[Ints, list[li
     for code, one in enumerate(written):
         try:
             names = json.loads(one)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             names = None
         if not isinstance(names, list) or len({*map(text, names)}) < len(names):
             raise DataError(

@@ -23,7 +23,7 @@ class Checkpoint:
         """The saved outcome, or None where there is none or it is damaged."""
         try:
             return storage.read(self.folder / f"{key}.task")
-        except (FileNotFoundError, DataError):
+        except FileNotFoundError, DataError:
             return None
 
     def put(self, key: str, outcome: object) -> None:

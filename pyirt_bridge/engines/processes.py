@@ -11,6 +11,8 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+lazy from loky import BrokenProcessPool, ProcessPoolExecutor, cpu_count
+
 from pyirt_bridge.core.errors import RError
 from pyirt_bridge.engines.tools import temporary_root
 
@@ -29,8 +31,6 @@ _is_worker = False
 
 
 def usable_cores() -> int:
-    from loky import cpu_count
-
     return int(cpu_count())
 
 
@@ -43,8 +43,6 @@ class _Worker:
     """One process, with a temporary folder that goes when it does."""
 
     def __init__(self) -> None:
-        from loky import ProcessPoolExecutor
-
         self.folder = tempfile.TemporaryDirectory(
             prefix="pyirt-", dir=temporary_root(), ignore_cleanup_errors=True
         )
@@ -90,8 +88,6 @@ class Pool:
 
     def call(self, job: str, function: Callable[..., Any], *arguments: Any) -> Any:
         """Run a function in a worker, and once more in a new one if that worker dies."""
-        from loky import BrokenProcessPool
-
         with self._cores:
             for _ in range(2):
                 try:
@@ -104,8 +100,6 @@ class Pool:
         ) from cause
 
     def _call_once(self, job: str, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
-        from loky import BrokenProcessPool
-
         worker = None
         try:
             with self._lock:

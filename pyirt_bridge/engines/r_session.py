@@ -7,6 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
 from typing import Any
 
+lazy from threadpoolctl import threadpool_limits
+
 from pyirt_bridge.core.errors import RError, SetupError
 from pyirt_bridge.engines import tools
 
@@ -57,10 +59,9 @@ def _start() -> Any:
             r.initr(interactive=False)
     except (ImportError, OSError, RuntimeError) as error:
         raise SetupError(
-            f"rpy2 could not start R ({error}). Reinstall it with: {tools.install_command('rpy2')}"
+            f"rpy2 could not start R ({error}). Build it again, with this environment active: "
+            "pip install --force-reinstall --no-cache-dir rpy2"
         ) from error
-    from threadpoolctl import threadpool_limits
-
     threadpool_limits(1)
     # A private environment, so that a user's own R objects neither mask ours nor are touched.
     scripts = r.baseenv["new.env"](parent=r.baseenv["as.environment"]("package:stats"))

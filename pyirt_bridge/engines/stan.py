@@ -80,7 +80,7 @@ def _read_draws(file: Path, thin: int) -> Variables:
         divergent = []
 
         def kept() -> Iterator[str]:
-            for block in batched(lines, thin):
+            for block in batched(lines, thin, strict=False):
                 divergent.append(sum(float(line.split(",", column + 1)[column]) for line in block))
                 yield block[0]
 

@@ -7,6 +7,9 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+lazy from filelock import FileLock
+lazy from platformdirs import user_cache_path
+
 from pyirt_bridge.core.errors import StanError
 from pyirt_bridge.engines import tools
 from pyirt_bridge.engines.versions import cmdstan_version
@@ -18,8 +21,6 @@ _COMPILER_FLAGS = "-w -DSTAN_NO_RANGE_CHECKS"
 
 def cache_folder() -> Path:
     """Where compiled programs are kept. PYIRT_BRIDGE_CACHE moves it."""
-    from platformdirs import user_cache_path
-
     return Path(os.environ.get("PYIRT_BRIDGE_CACHE") or user_cache_path("pyirt_bridge"), "stan")
 
 
@@ -35,8 +36,6 @@ def cmdstanpy() -> Any:
 
 def executable(program: str) -> str:
     """The path of `stan/<program>.stan` compiled for this machine. Call it inside a task."""
-    from filelock import FileLock
-
     source = (tools.source_folder("stan") / f"{program}.stan").read_text(encoding="utf-8")
     home = tools.cmdstan_home()
     options = {"CXX": str(tools.compiler()), "CXXFLAGS_PROGRAM": _COMPILER_FLAGS}

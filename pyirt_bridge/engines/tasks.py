@@ -15,6 +15,8 @@ from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from typing import Any
 
+lazy from tqdm.auto import tqdm
+
 from pyirt_bridge.core.errors import RWarning, flags, warn
 from pyirt_bridge.core.options import whole_number
 from pyirt_bridge.engines import processes
@@ -183,8 +185,6 @@ def _perform[T](task: Task[T]) -> tuple[T, list[str]]:
 def _progress(label: str, total: int) -> Any:
     # In a notebook without ipywidgets the bar is text, which is no cause for a warning.
     warnings.filterwarnings("ignore", "IProgress not found")
-    from tqdm.auto import tqdm
-
     # None leaves the bar out where nobody is watching.
     disable = True if _scope.get().quiet or _runs_here() else None
     return tqdm(

@@ -46,7 +46,7 @@ def r_home() -> Path:
         answer = subprocess.run([program, "RHOME"], capture_output=True, text=True, check=False)
         if answer.returncode == 0:
             return Path(answer.stdout.splitlines()[-1])
-    raise missing("R", "r-base=4.5", "rpy2")
+    raise missing("R", "r-base=4.5")
 
 
 def r_environment() -> dict[str, str]:

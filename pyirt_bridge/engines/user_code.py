@@ -16,8 +16,10 @@ import sysconfig
 import threading
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType, LazyImportType, ModuleType
 from typing import Any
+
+lazy import cloudpickle
 
 from pyirt_bridge.core.errors import DataError
 from pyirt_bridge.engines.tools import PACKAGE
@@ -40,8 +42,6 @@ class Parcel:
 
 def pack(value: object, name: str) -> Parcel:
     """Pickle `value` with the user's own modules by value, as they are in this process now."""
-    import cloudpickle
-
     reader = _Reader()
     try:
         digest = reader.digest(value)
@@ -63,8 +63,6 @@ def pack(value: object, name: str) -> Parcel:
 
 
 def _pickled(value: object) -> bytes:
-    import cloudpickle
-
     class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         def reducer_override(self, part: Any) -> Any:
             # A cached function would go by its name, which a worker cannot look up in a notebook.
@@ -89,8 +87,6 @@ class _Reader:
         self._seen: dict[int, tuple[int, object]] = {}
 
     def digest(self, value: object) -> str:
-        import cloudpickle
-
         file = io.BytesIO()
         hook = {"persistent_id": staticmethod(self._content)}
         type("Pickler", (cloudpickle.Pickler,), hook)(file).dump(value)
@@ -124,7 +120,7 @@ class _Reader:
             package = sys.modules[module.partition(".")[0]]
             return module, name, str(vars(package).get("__version__"))
         if isinstance(value, ModuleType):
-            return {key: part for key, part in vars(value).items() if not key.startswith("__")}
+            return _resolved(vars(value), [key for key in vars(value) if not key.startswith("__")])
         if isinstance(value, type):
             members = {key: part for key, part in vars(value).items() if key not in _BOOKKEEPING}
             return name, value.__bases__, members
@@ -136,9 +132,17 @@ class _Reader:
             value.__kwdefaults__,
             vars(value),
             value.__closure__,
-            {key: value.__globals__[key] for key in sorted(used & set(value.__globals__))},
+            _resolved(value.__globals__, sorted(used & set(value.__globals__))),
             [_source(step.argval) for step in steps if step.opname == "IMPORT_NAME"],
         )
+
+
+def _resolved(namespace: dict[str, Any], names: list[str]) -> dict[str, Any]:
+    """A `lazy` import that is still pending can be neither read nor pickled, so it is done now."""
+    for name in names:
+        if isinstance(namespace[name], LazyImportType):
+            namespace[name] = namespace[name].resolve()
+    return {name: namespace[name] for name in names}
 
 
 def _instructions(code: CodeType) -> Iterator[dis.Instruction]:

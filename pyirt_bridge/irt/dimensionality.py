@@ -12,15 +12,15 @@ from pyirt_bridge.core.storage import stored
 from pyirt_bridge.data.remarks import reading_notes
 from pyirt_bridge.engines.tasks import concurrently
 from pyirt_bridge.engines.versions import versions
+from pyirt_bridge.irt.answers.coding import CodingOptions, make_sample
+from pyirt_bridge.irt.answers.sample import labelled
+from pyirt_bridge.irt.checks.eigenvalues import eigenvalue_tables, one_free_factor
 from pyirt_bridge.irt.estimation.solving import solve
-from pyirt_bridge.irt.model.coding import CodingOptions, make_sample
 from pyirt_bridge.irt.model.controls import ControlOptions
 from pyirt_bridge.irt.model.factors import FactorOptions
-from pyirt_bridge.irt.model.sample import labelled
 from pyirt_bridge.irt.model.screening import require_estimable
 from pyirt_bridge.irt.model.specification import MethodOptions, Model
 from pyirt_bridge.irt.model.structure import Structure
-from pyirt_bridge.irt.tables.eigenvalues import eigenvalue_tables, one_free_factor
 from pyirt_bridge.irt.tables.estimates import statistics_table
 
 _CRITERIA = ["log_lik", "n_parameters", "aic", "bic", "converged"]

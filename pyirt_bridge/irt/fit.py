@@ -10,18 +10,19 @@ from pyirt_bridge.core.options import choice, flag, one_of, public
 from pyirt_bridge.core.result import Record, Result, Section
 from pyirt_bridge.core.storage import stored
 from pyirt_bridge.engines.r_session import unserialize_in_user_session
+from pyirt_bridge.irt.answers.categories import describe_categories
+from pyirt_bridge.irt.checks import residuals
+from pyirt_bridge.irt.checks.dependence import dependence_table
+from pyirt_bridge.irt.checks.m2 import m2_table
 from pyirt_bridge.irt.estimation.solution import Solution
-from pyirt_bridge.irt.model.categories import describe_categories
+from pyirt_bridge.irt.items.item_types import SLOPES
+from pyirt_bridge.irt.items.parameters import ParameterTable
 from pyirt_bridge.irt.model.forms import form_notes, form_table
-from pyirt_bridge.irt.model.item_types import SLOPES
-from pyirt_bridge.irt.model.parameters import ParameterTable
 from pyirt_bridge.irt.summary import item_sections
-from pyirt_bridge.irt.tables import estimates, residuals, scores
+from pyirt_bridge.irt.tables import estimates, scores
 from pyirt_bridge.irt.tables.curves import curve_table
-from pyirt_bridge.irt.tables.dependence import dependence_table
 from pyirt_bridge.irt.tables.effect_sizes import effect_size_table, require_linked_groups
 from pyirt_bridge.irt.tables.factors import factor_table, loading_table
-from pyirt_bridge.irt.tables.m2 import m2_table
 from pyirt_bridge.irt.tables.reliability import reliability_table
 from pyirt_bridge.irt.tables.respondents import respondents
 from pyirt_bridge.irt.tables.scores import Scores

@@ -12,13 +12,13 @@ from pyirt_bridge.core.options import as_list, choice, flag, option_group, takes
 from pyirt_bridge.data.names import by_label, is_pattern, item_positions
 from pyirt_bridge.data.remarks import reading_notes
 from pyirt_bridge.engines.versions import versions
+from pyirt_bridge.irt.answers.coding import CodingOptions, make_sample
+from pyirt_bridge.irt.answers.known_items import Bank
 from pyirt_bridge.irt.estimation.solving import solve
 from pyirt_bridge.irt.fit import IrtFit, as_fit
-from pyirt_bridge.irt.model.coding import CodingOptions, make_sample
+from pyirt_bridge.irt.items.item_types import PARAMETER_SETS, SLOPES
 from pyirt_bridge.irt.model.controls import ControlOptions
 from pyirt_bridge.irt.model.factors import FactorOptions
-from pyirt_bridge.irt.model.item_types import PARAMETER_SETS, SLOPES
-from pyirt_bridge.irt.model.known_items import Bank
 from pyirt_bridge.irt.model.specification import MethodOptions, Model
 
 _LEVELS = ("configural", "metric", "full")
@@ -50,7 +50,7 @@ def fit_irt(options: _Options) -> IrtFit:
     if bank and (structure.syntax or structure.rotate):
         raise wrong("fixed", f"needs a confirmatory model without {option('syntax')}.")
     model = options.specify(sample, options, structure)
-    model = model.with_fixed(bank.values_for(model) if bank else {})
+    model = model.with_fixed(bank.values_for(sample, model.parameters) if bank else {})
     model = model.with_equal_rows(_equal_rows(options.invariance, model))
     if len(sample.groups) > 1:
         table = model.parameters

@@ -9,7 +9,9 @@ import pandas as pd
 from pyirt_bridge.core.arrays import Floats
 from pyirt_bridge.core.errors import DataError, listing, wrong
 from pyirt_bridge.core.options import between, choice, public, whole_number
-from pyirt_bridge.irt.model.item_types import (
+from pyirt_bridge.irt.answers.known_items import parameters_by_item
+from pyirt_bridge.irt.answers.sample import EVERYONE
+from pyirt_bridge.irt.items.item_types import (
     GUESSING,
     INTERCEPT,
     ITEM_TYPES,
@@ -22,8 +24,6 @@ from pyirt_bridge.irt.model.item_types import (
     ItemType,
     our_name,
 )
-from pyirt_bridge.irt.model.known_items import parameters_by_item
-from pyirt_bridge.irt.model.sample import EVERYONE
 
 _ONLY_FACTOR = "F1"
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import pandas as pd
 
 from pyirt_bridge.core.result import Section
+from pyirt_bridge.irt.answers.sample import EVERYONE
 from pyirt_bridge.irt.estimation.solution import Solution
-from pyirt_bridge.irt.model.sample import EVERYONE
 from pyirt_bridge.irt.tables.estimates import item_table
 from pyirt_bridge.irt.tables.factors import factor_table, loading_table
 from pyirt_bridge.irt.tables.thresholds import threshold_table

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+lazy import jinja2
+
 
 def render(template: str, filters: Mapping[str, Callable[..., str]], /, **values: Any) -> str:
     """HTML is escaped throughout; the other languages escape through their `filters`."""
-    import jinja2
-
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("pyirt_bridge.output"),
         autoescape=jinja2.select_autoescape(["html.jinja"]),

@@ -82,7 +82,7 @@ def _with_item_types(bound: dict[str, Any]) -> dict[str, Any]:
     return bound | {"pars": pars}
 
 
-def _with_a_group(people: "pd.Index[Any] | None", group: Any) -> "pd.Index[Any] | None":
+def _with_a_group(people: pd.Index[Any] | None, group: Any) -> pd.Index[Any] | None:
     """mirt leaves out the others."""
     if people is None or not pd.api.types.is_list_like(group) or len(group) != len(people):
         return people
@@ -96,7 +96,7 @@ def _has_a_row_a_person(function: str, bound: Mapping[str, Any]) -> bool:
     return function in roles.ROW_A_PERSON and not by_pattern
 
 
-def _indexed(result: Any, people: "pd.Index[Any] | None") -> Any:
+def _indexed(result: Any, people: pd.Index[Any] | None) -> Any:
     if isinstance(result, list):
         return [_indexed(part, people) for part in result]
     is_table = isinstance(result, pd.DataFrame | pd.Series)

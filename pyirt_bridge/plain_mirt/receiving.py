@@ -21,7 +21,7 @@ class Receiver:
     record: Record
     labels: Labels
     items: list[Hashable]
-    people: "pd.Index[Any] | None"
+    people: pd.Index[Any] | None
     picture: bytes | None
 
     def result(self, found: dict[str, Any]) -> Any:
@@ -63,7 +63,7 @@ class Receiver:
         cells = values.to_numpy().reshape(shape, order="F")
         return pd.DataFrame(cells, axes[0], axes[1], copy=True).astype(values.dtype)
 
-    def _vector(self, found: dict[str, Any]) -> "pd.Series[Any]":
+    def _vector(self, found: dict[str, Any]) -> pd.Series[Any]:
         values, missing = found["values"], found["missing"].astype(int) - 1
         if found["levels"] is not None:
             codes = np.nan_to_num(values).astype(int) - 1
@@ -87,10 +87,10 @@ class Receiver:
         table.columns = self._labels(found["names"] or [])
         return table.set_axis(self._axis(found["rows"], len(table)))
 
-    def _labels(self, names: list[str]) -> "pd.Index[Any]":
+    def _labels(self, names: list[str]) -> pd.Index[Any]:
         return pd.Index([self.labels.restored(name) for name in names], tupleize_cols=False)
 
-    def _axis(self, names: list[str] | None, length: int) -> "pd.Index[Any]":
+    def _axis(self, names: list[str] | None, length: int) -> pd.Index[Any]:
         numbered = not names or names == [str(i) for i in range(1, length + 1)]
         return pd.RangeIndex(length) if numbered else self._labels(names or [])
 

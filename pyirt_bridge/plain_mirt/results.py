@@ -25,7 +25,7 @@ class Held:
     labels: dict[str, Hashable]
     """By their stand-ins."""
     items: list[Hashable]
-    people: "pd.Index[Any] | None"
+    people: pd.Index[Any] | None
 
 
 @stored

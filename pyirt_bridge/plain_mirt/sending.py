@@ -145,7 +145,7 @@ class Sender:
         matrix = pd.DataFrame(values, columns=names)
         return built("==", matrix, 1.0) if logical and name not in roles.RESPONSES else matrix
 
-    def _column(self, name: str, column: "pd.Series[Any]") -> Any:
+    def _column(self, name: str, column: pd.Series[Any]) -> Any:
         """mirt checks the type of each column of `pars`."""
         match name, column.name:
             case "pars", "group" | "item":
@@ -156,7 +156,7 @@ class Sender:
                 return built("as.integer", self._vector(column))
         return self._vector(column)
 
-    def _has_names(self, index: "pd.Index[Any]", name: str) -> bool:
+    def _has_names(self, index: pd.Index[Any], name: str) -> bool:
         """An index that identifies people stays in Python."""
         if name == "itemdesign":
             return bool(index.isin(self.items).all())

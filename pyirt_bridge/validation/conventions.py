@@ -7,7 +7,7 @@ from statistics import NormalDist
 
 import pandas as pd
 
-from pyirt_bridge.irt.tables.rmsea import noncentralities
+from pyirt_bridge.irt.checks.rmsea import noncentralities
 from pyirt_bridge.validation.cells import Cell
 
 _NORMAL_OGIVE = 1.702

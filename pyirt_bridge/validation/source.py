@@ -63,7 +63,7 @@ def _is_float(value: object) -> bool:
     return isinstance(value, float | np.floating) and bool(np.isfinite(value))
 
 
-def _as_text(column: "pd.Series[Any]") -> list[str]:
+def _as_text(column: pd.Series[Any]) -> list[str]:
     """A float 0.7 may have been .70, so each gets as many decimals as its column's longest."""
     shortest = [np.format_float_positional(x, trim="-") for x in column.array if _is_float(x)]
     decimals = max((len(text.partition(".")[2]) for text in shortest), default=0)

@@ -29,7 +29,10 @@ def every_table(result):
         calls[f"tables/{name}"] = table.copy
     fits = getattr(result, "fits", {})
     if isinstance(result, pb.InvarianceStudy):
-        fits = {"final": result.fit()}
+        scales = result.record.settings.get("scales")
+        fits = {name: result.scale(name).fit() for name in scales or ()} or {"final": result.fit()}
+    if isinstance(result, pb.MirtObject):
+        calls["values"] = lambda: pb.mirt.mod2values(result)
     for name, fit in fits.items():
         calls |= {f"{name}/{key}": call for key, call in every_table(fit).items()}
     return calls

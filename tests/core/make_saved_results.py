@@ -22,11 +22,24 @@ def make():
     data = data.set_axis(pd.Index([f"p{i}" for i in range(len(data))], name="person"))
     study = pb.invariance_study(data, group="group", fast=True, n_anchors=2)
     sampler = FORMS | {"chains": 2, "iter_warmup": 100, "iter_sampling": 40, "seed": 1}
+    tied = "G = q1-q8\nCONSTRAIN = (q1-q3, a2)"
     learners = two_forms(40)
     return {
         "irt_fit": pb.fit_irt(data, group="group", invariance=["q1", "q3"]),
         "invariance_study": study,
         "anchor_sensitivity": pb.anchor_sensitivity(study, n_anchors=[]),
+        "testlet_fit": pb.fit_irt(
+            data, items="q*", testlets={"a": "q1:q3"}, syntax=tied, nodes=11, tolerance=0.01
+        ),
+        "scales_study": pb.invariance_study(
+            data,
+            group="group",
+            scales={"odd": "q[1357]", "even": "q[2468]"},
+            model="Rasch",
+            fast=True,
+        ),
+        "dimensionality": pb.dimensionality(data, items="q*", max_factors=1),
+        "mirt_object": pb.mirt.mirt(data.filter(like="q"), 1),
         "learning_fit": quietly(
             pb.fit_learning, learners, WEIGHTS, model="RWOSLM", random=["add"], **sampler
         ),

@@ -26,7 +26,7 @@ def tables(result):
         return [result.items(), result.groups(), result.fit_stats()]
     if isinstance(result, pb.LearningFit):
         return [result.summary(), result.persons(), result.diagnostics(), result.draws()]
-    return list(result.tables.values())
+    return list(getattr(result, "tables", {}).values())
 
 
 def test_every_kind_comes_back_whole_from_a_file_and_from_pickle(tmp_path):
@@ -48,7 +48,7 @@ def test_files_of_every_release_open_with_the_numbers_that_they_had(path):
     for name, table in expected.items():
         found = parsed(as_text(calls[name]()))
         pd.testing.assert_frame_equal(found[list(table)], table, rtol=1e-8, atol=1e-8, obj=name)
-    if isinstance(result, pb.InvarianceStudy):
+    if path.stem == "invariance_study":
         expected = result.tables["dif"].query("step == 2")["statistic"]
         np.testing.assert_allclose(pb.dif(result.fit("baseline"))["statistic"], expected, atol=1e-2)
 

@@ -13,8 +13,8 @@ from pyirt_bridge.engines.tasks import run_r
 from pyirt_bridge.irt.estimation.call import MirtCall
 from pyirt_bridge.irt.estimation.solving import solve
 from pyirt_bridge.irt.fit import solution_of
+from pyirt_bridge.irt.items.item_types import ITEM_TYPES, Curves
 from pyirt_bridge.irt.model.compiling import compile_table, identified
-from pyirt_bridge.irt.model.item_types import ITEM_TYPES, Curves
 from pyirt_bridge.studies.invariance.declaration import assemble
 from tests.support.plain_r import assert_same, plain_r
 from tests.support.simulated import GUESSING_PRIOR, ITEMS, MIXED_TYPES, NAMES, binary, likert, mixed

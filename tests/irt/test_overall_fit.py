@@ -10,8 +10,8 @@ from scipy.linalg import block_diag, null_space
 import pyirt_bridge as pb
 from calibration import irt, irt_samples
 from calibration.rates import samples
-from pyirt_bridge.irt.tables.m2 import verdict
-from pyirt_bridge.irt.tables.moments import Moments, quadratic_form
+from pyirt_bridge.irt.checks.m2 import verdict
+from pyirt_bridge.irt.checks.moments import Moments, quadratic_form
 from tests.irt.derived import chances, estimates, jacobian, likelihoods, weights
 from tests.support.plain_r import assert_same
 from tests.support.simulated import LIKERT, MIXED_TYPES, NAMES, binary, likert, mixed

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import pyirt_bridge as pb
 from pyirt_bridge.engines.versions import require_mirt
 from pyirt_bridge.irt.dif.item_tests import item_tests
-from pyirt_bridge.irt.model.parameters import ParameterTable
+from pyirt_bridge.irt.items.parameters import ParameterTable
 from tests.support.plain_r import assert_same, plain_r
 from tests.support.simulated import ITEMS, NAMES, binary
 

@@ -7,7 +7,7 @@ import pytest
 
 import pyirt_bridge as pb
 from pyirt_bridge.irt.estimation.score_maximum import score_maxima
-from pyirt_bridge.irt.model.parameters import NO_ITEM
+from pyirt_bridge.irt.items.parameters import NO_ITEM
 from pyirt_bridge.irt.tables import scores
 from tests.support.plain_r import assert_same
 from tests.support.simulated import MIXED_TYPES, NAMES, binary, mixed

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 import pyirt_bridge as pb
 from pyirt_bridge.cli import app
 from pyirt_bridge.data.names import select
-from pyirt_bridge.irt.model.coding import CodingOptions, make_sample
+from pyirt_bridge.irt.answers.coding import CodingOptions, make_sample
 from tests.models.real import traits
 from tests.output.test_export_mirt import run_exports
 from tests.support.plain_r import assert_same, plain_r

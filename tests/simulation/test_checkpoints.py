@@ -60,6 +60,22 @@ def test_warm_workers_follow_a_module_that_is_edited(tmp_path, monkeypatch):
     assert value() == 11
 
 
+def test_a_lazy_import_that_is_still_pending_is_followed(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "my_sizes.py").write_text("SIZE = 4\n")
+    (tmp_path / "my_lazy.py").write_text(
+        "lazy import my_sizes\ndef make(rng): return my_sizes.SIZE\n"
+    )
+    make = importlib.import_module("my_lazy").make
+
+    def value():
+        return pb.replicate(make, stamped(1), None, 1, 1, checkpoint=tmp_path)["value"].item()
+
+    assert value() == 4
+    sys.modules["my_sizes"].SIZE = 5
+    assert value() == 5
+
+
 CELL = """
 import dataclasses, functools
 import numpy as np, pandas as pd

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import pyirt_bridge as pb
-from pyirt_bridge.irt.tables.rmsea import rmsea
+from pyirt_bridge.irt.checks.rmsea import rmsea
 from tests.support.plain_r import plain_r
 
 

@@ -54,7 +54,7 @@ def _read_file(path: Path, sheet: str | None, encoding: str | None) -> Table:
         if path.suffix.lower() in _WORKBOOKS:
             return read_excel(path, sheet)
         return _READERS[path.suffix.lower()](path)
-    except (PyirtError, ImportError, MemoryError, PermissionError):
+    except PyirtError, ImportError, MemoryError, PermissionError:
         raise
     except Exception as error:  # each library has its own exceptions for a bad file
         raise DataError(

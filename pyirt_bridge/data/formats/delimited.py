@@ -8,6 +8,9 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+lazy import chardet
+lazy import pyarrow
+lazy from pyarrow import csv as arrow
 
 from pyirt_bridge.core.errors import DataError, option
 from pyirt_bridge.data.formats.table import ROWS_SEARCHED, Table, from_grid, header_position
@@ -46,9 +49,6 @@ def read_delimited(path: Path, encoding: str | None) -> Table:
 
 
 def _decode(path: Path, encoding: str | None) -> tuple[str, list[str]]:
-    import chardet
-    import pyarrow
-
     with pyarrow.input_stream(path) as stream:  # it unpacks .gz and .bz2
         raw = stream.read()
     used = encoding or chardet.detect(raw, max_bytes=len(raw))["encoding"]
@@ -85,9 +85,6 @@ def _regular_rows(lines: list[str], separator: str) -> int:
 
 def _split(body: str, separator: str, width: int, lines_above: int, name: str) -> pd.DataFrame:
     """Arrow's parser, since pandas' pads a short row with blanks."""
-    import pyarrow
-    from pyarrow import csv as arrow
-
     ragged = []
 
     def skip(row: Any) -> str:

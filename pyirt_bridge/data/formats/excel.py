@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pandas as pd
+lazy from python_calamine import CalamineWorkbook, CellError
 
 from pyirt_bridge.core.errors import DataError, listing, option
 from pyirt_bridge.data.formats.table import ROWS_SEARCHED, Table, from_grid, header_position
@@ -11,8 +12,6 @@ from pyirt_bridge.data.names import find
 
 def read_excel(path: Path, sheet: str | None) -> Table:
     """The named sheet, or else the one that holds by far the most."""
-    from python_calamine import CalamineWorkbook, CellError
-
     with CalamineWorkbook.from_path(path) as book:
         names = book.sheet_names if sheet is None else [find("sheet", sheet, book.sheet_names)]
         sheets = [book.get_sheet_by_name(str(name), load_merged_cells=False) for name in names]

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy import pyreadstat
 
 from pyirt_bridge.core.errors import DataError, RError
 from pyirt_bridge.data.cells import cell, text
@@ -14,8 +15,6 @@ from pyirt_bridge.engines.tasks import run_r
 
 
 def read_spss(path: Path) -> Table:
-    import pyreadstat
-
     cells, about = pyreadstat.read_sav(path, user_missing=True)
     table = Table(cells, path.name)
     for name in about.column_names:
@@ -26,8 +25,6 @@ def read_spss(path: Path) -> Table:
 
 
 def read_stata(path: Path) -> Table:
-    import pyreadstat
-
     cells, about = pyreadstat.read_dta(path, user_missing=True)
     table = Table(cells, path.name)
     for name in about.column_names:

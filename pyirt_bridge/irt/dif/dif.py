@@ -18,8 +18,8 @@ from pyirt_bridge.irt.dif.item_tests import (
 from pyirt_bridge.irt.estimation.solution import Solution
 from pyirt_bridge.irt.estimation.solving import solve
 from pyirt_bridge.irt.fit import IrtFit, solution_of
+from pyirt_bridge.irt.items.item_types import SLOPE
 from pyirt_bridge.irt.linking.link import DEFAULT_ANCHORS, find_link
-from pyirt_bridge.irt.model.item_types import SLOPE
 from pyirt_bridge.irt.model.specification import Model
 
 

@@ -15,13 +15,13 @@ from pyirt_bridge.core.errors import DataError, listing, option
 from pyirt_bridge.engines.processes import usable_cores
 from pyirt_bridge.engines.r_session import call_r
 from pyirt_bridge.engines.tasks import Task, run, run_r
+from pyirt_bridge.irt.answers.sample import labelled
 from pyirt_bridge.irt.estimation import maximum
 from pyirt_bridge.irt.estimation.call import MirtCall, rows_in
 from pyirt_bridge.irt.estimation.solution import Solution
 from pyirt_bridge.irt.estimation.solving import require_parameter_count
-from pyirt_bridge.irt.model.item_types import INTERCEPT, PARAMETER_SETS, SLOPE
-from pyirt_bridge.irt.model.parameters import ParameterTable
-from pyirt_bridge.irt.model.sample import labelled
+from pyirt_bridge.irt.items.item_types import INTERCEPT, PARAMETER_SETS, SLOPE
+from pyirt_bridge.irt.items.parameters import ParameterTable
 from pyirt_bridge.irt.model.screening import first_gap, require_link
 from pyirt_bridge.irt.model.specification import Model
 from pyirt_bridge.irt.tables.effect_sizes import GroupPair, mirt_has_sizes
@@ -152,7 +152,10 @@ def _refits(solution: Solution, tests: list[dict[str, Any]]) -> pd.DataFrame:
     if model.controls.fast and maximum.covers(model):
         size = min(_FAST_BATCH, math.ceil(len(tests) / usable_cores()))
         shared = {"solution": solution, "start": start}
-        tasks = [Task(_from_maxima, shared | {"tests": batch}) for batch in batched(tests, size)]
+        tasks = [
+            Task(_from_maxima, shared | {"tests": batch})
+            for batch in batched(tests, size, strict=False)
+        ]
     else:
         call = solution.call()
         task = partial(solution.task, "refit_items", by_people=_by_people(model))

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from pyirt_bridge.core.errors import listing, option
+from pyirt_bridge.irt.items.item_types import SLOPE, SLOPES
+from pyirt_bridge.irt.items.parameters import VARIANCE, ParameterTable
 from pyirt_bridge.irt.model.controls import STEEPEST
-from pyirt_bridge.irt.model.item_types import SLOPE, SLOPES
-from pyirt_bridge.irt.model.parameters import VARIANCE, ParameterTable
 from pyirt_bridge.irt.model.specification import Model
 
 # EM nears a variance of zero so slowly that it stops at 0.03 or more.

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from pyirt_bridge.core.arrays import Bools, Ints, Words
+from pyirt_bridge.irt.answers.sample import Sample, for_mirt
+from pyirt_bridge.irt.items.item_types import KINDS, SLOPE, STEP, TESTLET_SLOPE
+from pyirt_bridge.irt.items.parameters import MEAN, NO_ITEM, VARIANCE, ParameterTable
 from pyirt_bridge.irt.model.controls import STEEPEST
-from pyirt_bridge.irt.model.item_types import KINDS, SLOPE, STEP, TESTLET_SLOPE
-from pyirt_bridge.irt.model.parameters import MEAN, NO_ITEM, VARIANCE, ParameterTable
-from pyirt_bridge.irt.model.sample import Sample, for_mirt
 from pyirt_bridge.irt.model.specification import Model
 
 _MIRT_MOST_NODES = 20_000

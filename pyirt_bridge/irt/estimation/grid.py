@@ -9,10 +9,10 @@ from functools import cached_property
 import numpy as np
 
 from pyirt_bridge.core.arrays import Bools, Floats, Ints
+from pyirt_bridge.irt.answers.sample import distinct_patterns
 from pyirt_bridge.irt.estimation.nodes import Nodes, Trace, traces
+from pyirt_bridge.irt.items.parameters import ParameterTable
 from pyirt_bridge.irt.model.controls import EM
-from pyirt_bridge.irt.model.parameters import ParameterTable
-from pyirt_bridge.irt.model.sample import distinct_patterns
 from pyirt_bridge.irt.model.specification import Model
 
 
@@ -120,7 +120,7 @@ class GroupGrid:
 
     def _mean(self, part: _Part, values: Floats) -> Floats:
         if part.nodes is None:
-            return self.posterior @ values.T
+            return np.asarray(self.posterior @ values.T)
         return np.asarray((self.posterior[:, None] @ part.given_main(values))[:, 0])
 
     def item_means(self, function: Callable[[Trace], Floats]) -> Floats:
@@ -202,4 +202,4 @@ class GroupGrid:
     @cached_property
     def information(self) -> Floats:
         """About all the parameters, as the cross-product of the scores."""
-        return (self.scores.T * self.data.counts) @ self.scores
+        return np.asarray((self.scores.T * self.data.counts) @ self.scores)

@@ -6,8 +6,8 @@ import numpy as np
 
 from pyirt_bridge.core.arrays import Floats
 from pyirt_bridge.irt.estimation.grid import GroupAnswers, GroupGrid
-from pyirt_bridge.irt.model.item_types import ON_LOGIT
-from pyirt_bridge.irt.model.parameters import ParameterTable
+from pyirt_bridge.irt.items.item_types import ON_LOGIT
+from pyirt_bridge.irt.items.parameters import ParameterTable
 from pyirt_bridge.irt.model.specification import Model
 
 _STEP = 1e-5

@@ -3,13 +3,14 @@
 from dataclasses import replace
 
 import numpy as np
+lazy from scipy import optimize
 
 from pyirt_bridge.core.arrays import Floats, Words, logistic
+from pyirt_bridge.irt.answers.sample import distinct_patterns
 from pyirt_bridge.irt.estimation.grid import GroupAnswers, GroupGrid
+from pyirt_bridge.irt.items.item_types import INTERCEPT, SLOPE, SLOPES
+from pyirt_bridge.irt.items.parameters import MEAN, NO_ITEM, VARIANCE, ParameterTable
 from pyirt_bridge.irt.model.controls import EM
-from pyirt_bridge.irt.model.item_types import INTERCEPT, SLOPE, SLOPES
-from pyirt_bridge.irt.model.parameters import MEAN, NO_ITEM, VARIANCE, ParameterTable
-from pyirt_bridge.irt.model.sample import distinct_patterns
 from pyirt_bridge.irt.model.specification import Model
 
 # In standard errors, since the search runs in whitened parameters.
@@ -149,8 +150,6 @@ class Likelihood:
 
     def maximum(self, table: ParameterTable) -> ParameterTable | None:
         """The table with its values at the maximum, or None where no finite one is found."""
-        from scipy import optimize
-
         unknown = table.unknown
         spread = (unknown[:, None] == np.arange(unknown.max() + 1)).astype(float)
         shared = spread @ (self._start.ravel() @ spread / spread.sum(axis=0))

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from functools import cached_property, lru_cache
 
 import numpy as np
+lazy from scipy.stats.qmc import MultivariateNormalQMC
 
 from pyirt_bridge.core.arrays import Floats
+from pyirt_bridge.irt.items.item_types import ItemType
+from pyirt_bridge.irt.items.parameters import COVARIANCE, MEAN, NO_ITEM, ParameterTable
 from pyirt_bridge.irt.model.controls import Controls
-from pyirt_bridge.irt.model.item_types import ItemType
-from pyirt_bridge.irt.model.parameters import COVARIANCE, MEAN, NO_ITEM, ParameterTable
 
 _STEP = 1e-6
 _LEAST_PROBABILITY = 1e-30
@@ -47,8 +48,6 @@ class Nodes:
 
 @lru_cache
 def _normal_sample(dimensions: int) -> Floats:
-    from scipy.stats.qmc import MultivariateNormalQMC
-
     return MultivariateNormalQMC(np.zeros(dimensions), rng=0).random(_SOBOL_POINTS)
 
 

@@ -1,10 +1,11 @@
 """MAP, WLE and ML scores on Rasch and 2PL items, found in NumPy for mirt to start from."""
 
 import numpy as np
+lazy from scipy.optimize.elementwise import find_root
 
 from pyirt_bridge.core.arrays import Floats, Ints, logistic
-from pyirt_bridge.irt.model.item_types import INTERCEPT, SLOPE
-from pyirt_bridge.irt.model.parameters import MEAN, VARIANCE, ParameterTable
+from pyirt_bridge.irt.items.item_types import INTERCEPT, SLOPE
+from pyirt_bridge.irt.items.parameters import MEAN, VARIANCE, ParameterTable
 
 _GRID = np.linspace(-20, 20, 801)  # as far as mirt searches
 _KINDS = (SLOPE, INTERCEPT, MEAN, VARIANCE)
@@ -12,8 +13,6 @@ _KINDS = (SLOPE, INTERCEPT, MEAN, VARIANCE)
 
 def score_maxima(group: ParameterTable, patterns: Floats, method: str) -> Floats:
     """Each pattern's maximum; NaN where it has none, or several that mirt must choose between."""
-    from scipy.optimize.elementwise import find_root
-
     [slopes], [intercepts], [[mean]], [[variance]] = map(group.values, _KINDS)
     weights, totals = ~np.isnan(patterns) * slopes, (patterns == 1) @ slopes
 

@@ -13,9 +13,9 @@ from pyirt_bridge.irt.estimation import maximum
 from pyirt_bridge.irt.estimation.boundary import boundary_problems, runaway_slopes
 from pyirt_bridge.irt.estimation.call import MirtCall
 from pyirt_bridge.irt.estimation.grid import GroupAnswers, GroupGrid
+from pyirt_bridge.irt.items.item_types import ON_LOGIT, SLOPE
+from pyirt_bridge.irt.items.parameters import MEAN, VARIANCE, ParameterTable
 from pyirt_bridge.irt.model.controls import MIRT_CYCLES, MOST_CYCLES, OFF_GRID_LIMIT, Controls
-from pyirt_bridge.irt.model.item_types import ON_LOGIT, SLOPE
-from pyirt_bridge.irt.model.parameters import MEAN, VARIANCE, ParameterTable
 from pyirt_bridge.irt.model.specification import Model
 
 

@@ -70,11 +70,11 @@ def _better_grid(model: Model, found: Solution | None) -> Controls | None:
     if found and (wider := model.controls.widened(found.distributions)):
         return wider
     coarse = found is None or any(merging_factors(model, found.parameters))
-    return (
-        model.controls.refined(model.structure.dimensions)
-        if coarse and not model.as_published
-        else None
-    )
+    finer = model.controls.refined(model.structure.dimensions)
+    if finer and coarse and not model.as_published:
+        # On so many nodes, EM from mirt's own start would take hours.
+        return dataclasses.replace(finer, fast=finer.fast or maximum.covers(model))
+    return None
 
 
 def _with_observed_errors(fit: Solution) -> Solution:

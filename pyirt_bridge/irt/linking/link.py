@@ -9,13 +9,15 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+lazy from scipy.linalg import block_diag
+lazy from scipy.special import chdtrc, chdtri
 
 from pyirt_bridge.core.arrays import Bools, Floats, Ints
 from pyirt_bridge.core.errors import listing
+from pyirt_bridge.irt.answers.sample import Sample, labelled
 from pyirt_bridge.irt.estimation.solution import Solution
+from pyirt_bridge.irt.items.item_types import SLOPE
 from pyirt_bridge.irt.linking.own_fits import OwnFits, fit_apart
-from pyirt_bridge.irt.model.item_types import SLOPE
-from pyirt_bridge.irt.model.sample import Sample, labelled
 from pyirt_bridge.irt.model.screening import SMALLEST_GROUP, first_gap
 
 DEFAULT_ANCHORS = 5
@@ -36,8 +38,6 @@ class _Pair:
     """
 
     def __init__(self, values: Floats, covariance: Floats, design: Floats, item: Ints) -> None:
-        from scipy.linalg import block_diag
-
         self._values, self._covariance, self._design = values, covariance, design
         self._member = item == np.unique(item)[:, None]
         self.df = self._member.sum(axis=1)
@@ -64,8 +64,6 @@ class _Pair:
 
     def centre(self, items: Bools) -> Floats:
         """The bisquare's best link for `items`, from a start at each one's own."""
-        from scipy.special import chdtri
-
         weighted = self._weight @ self._design
         precision = np.einsum("jr,rp,rq->jpq", self._member, self._design, weighted)
         pull = self._member @ (weighted * self._values[:, None])
@@ -79,8 +77,6 @@ class _Pair:
 
     def difference_p(self, items: Bools, others: Bools) -> float:
         """The test of whether two sets of items give the same link."""
-        from scipy.special import chdtrc
-
         contrast = self.estimator(items) - self.estimator(others)
         gap, covariance = contrast @ self._values, contrast @ self._covariance @ contrast.T
         return float(chdtrc(len(gap), gap @ np.linalg.pinv(covariance, hermitian=True) @ gap))
@@ -120,8 +116,6 @@ class FactorLink:
 
     def _p_values(self, links: Sequence[Floats]) -> Floats:
         """Of each item's agreement, with Bonferroni's correction over the focal groups."""
-        from scipy.special import chdtrc
-
         found = [
             chdtrc(pair.df, pair.statistics(link))
             for pair, link in zip(self._pairs, links, strict=True)

@@ -8,8 +8,8 @@ from pyirt_bridge.core.arrays import Floats, Ints
 from pyirt_bridge.core.errors import DataError
 from pyirt_bridge.irt.estimation.solution import Solution
 from pyirt_bridge.irt.estimation.solving import solve
-from pyirt_bridge.irt.model.item_types import TESTLET_SLOPE
-from pyirt_bridge.irt.model.parameters import NO_ITEM, ParameterTable
+from pyirt_bridge.irt.items.item_types import TESTLET_SLOPE
+from pyirt_bridge.irt.items.parameters import NO_ITEM, ParameterTable
 
 _RIDGE = 0.01
 
@@ -36,7 +36,7 @@ class OwnFits:
 
     def moves(self, rows: ParameterTable) -> Floats:
         """How far each row moves when its item's logit is 1 higher."""
-        items = ((self._types[j], rows[rows.item == j]) for j in np.unique(rows.item))
+        items = ((self._types[j], rows[rows.item == j]) for j in np.unique(rows.item).tolist())
         return np.concatenate([one.moves(own.kind, own.category, own.value) for one, own in items])
 
 

@@ -8,7 +8,8 @@ import numpy as np
 from pyirt_bridge.core.arrays import Bools
 from pyirt_bridge.core.errors import listing, option, wrong
 from pyirt_bridge.core.options import choice
-from pyirt_bridge.irt.model.item_types import (
+from pyirt_bridge.irt.answers.sample import Sample
+from pyirt_bridge.irt.items.item_types import (
     GUESSING,
     KINDS,
     LOCATION,
@@ -18,9 +19,8 @@ from pyirt_bridge.irt.model.item_types import (
     TESTLET_SLOPE,
     Parameter,
 )
-from pyirt_bridge.irt.model.parameters import COVARIANCE, MEAN, NO_ITEM, VARIANCE, ParameterTable
-from pyirt_bridge.irt.model.priors import Prior, check_prior
-from pyirt_bridge.irt.model.sample import Sample
+from pyirt_bridge.irt.items.parameters import COVARIANCE, MEAN, NO_ITEM, VARIANCE, ParameterTable
+from pyirt_bridge.irt.items.priors import Prior, check_prior
 from pyirt_bridge.irt.model.structure import Statement, Structure
 
 
@@ -104,7 +104,7 @@ def _with_an_origin(table: ParameterTable) -> ParameterTable:
         return table
     if table.n_groups == 1:
         return table.fix(locations & (table.item == table.item[locations][0]), 0)
-    spread = 4 * (table.category[steps] - 1) / max(table.category[steps].max() - 1, 1)
+    spread = 4 * (table.category[steps] - 1) / max(int(table.category[steps].max()) - 1, 1)
     return table.start(spread, steps).start(2, locations).fix(steps & (table.category == 1), 0)
 
 

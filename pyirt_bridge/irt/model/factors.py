@@ -8,7 +8,7 @@ from typing import Any
 from pyirt_bridge.core.errors import DataError, listing, option, wrong
 from pyirt_bridge.core.options import between, one_of, option_group, whole_number
 from pyirt_bridge.data.names import by_label, named_sets
-from pyirt_bridge.irt.model.sample import Sample
+from pyirt_bridge.irt.answers.sample import Sample
 from pyirt_bridge.irt.model.structure import Members, Structure
 from pyirt_bridge.irt.model.syntax import parse_syntax
 

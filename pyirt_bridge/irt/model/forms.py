@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pyirt_bridge.core.arrays import Bools, Ints
-from pyirt_bridge.irt.model.sample import EVERYONE, Sample, distinct_patterns, labelled
+from pyirt_bridge.irt.answers.sample import EVERYONE, Sample, distinct_patterns, labelled
 from pyirt_bridge.irt.model.screening import SMALLEST_GROUP
 from pyirt_bridge.irt.model.specification import Model
 

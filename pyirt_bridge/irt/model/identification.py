@@ -10,7 +10,7 @@ import numpy as np
 
 from pyirt_bridge.core.arrays import Bools, Floats
 from pyirt_bridge.core.errors import DataError, listing, option
-from pyirt_bridge.irt.model.parameters import COVARIANCE, NO_ITEM, ParameterTable
+from pyirt_bridge.irt.items.parameters import COVARIANCE, NO_ITEM, ParameterTable
 from pyirt_bridge.irt.model.specification import Model
 
 _STEP = 1e-6

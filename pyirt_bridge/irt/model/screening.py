@@ -8,10 +8,10 @@ import numpy as np
 from pyirt_bridge.core.arrays import Floats
 from pyirt_bridge.core.errors import DataError, listing, option
 from pyirt_bridge.core.memory import require_memory
+from pyirt_bridge.irt.answers.sample import Sample, distinct_patterns
+from pyirt_bridge.irt.items.item_types import SLOPE, STEP
 from pyirt_bridge.irt.model.controls import QMC
 from pyirt_bridge.irt.model.identification import require_identified
-from pyirt_bridge.irt.model.item_types import SLOPE, STEP
-from pyirt_bridge.irt.model.sample import Sample, distinct_patterns
 from pyirt_bridge.irt.model.specification import Model
 
 SMALLEST_GROUP = 20

@@ -11,14 +11,14 @@ from pyirt_bridge.core.arrays import Bools, Floats
 from pyirt_bridge.core.errors import DataError, listing, option
 from pyirt_bridge.core.options import flag, flagged, option_group
 from pyirt_bridge.core.storage import stored
-from pyirt_bridge.irt.model.categories import merge_unused
+from pyirt_bridge.irt.answers.categories import merge_unused
+from pyirt_bridge.irt.answers.direction import Direction, find_directions
+from pyirt_bridge.irt.answers.sample import Sample
+from pyirt_bridge.irt.items.item_types import SLOPE, SLOPES, TESTLET_SLOPE
+from pyirt_bridge.irt.items.parameters import MEAN, NO_ITEM, ParameterTable
+from pyirt_bridge.irt.items.priors import Prior, Priors, check_priors
 from pyirt_bridge.irt.model.compiling import compile_table, identified, restated
 from pyirt_bridge.irt.model.controls import MOST_GRID_DIMENSIONS, QMC, ControlOptions, Controls
-from pyirt_bridge.irt.model.direction import Direction, find_directions
-from pyirt_bridge.irt.model.item_types import SLOPE, SLOPES, TESTLET_SLOPE
-from pyirt_bridge.irt.model.parameters import MEAN, NO_ITEM, ParameterTable
-from pyirt_bridge.irt.model.priors import Prior, Priors, check_priors
-from pyirt_bridge.irt.model.sample import Sample
 from pyirt_bridge.irt.model.structure import Structure
 
 _FLAT_START = 0.25

@@ -5,7 +5,7 @@ from dataclasses import field, replace
 from typing import Any, Self
 
 from pyirt_bridge.core.storage import stored
-from pyirt_bridge.irt.model.item_types import SLOPE, TESTLET_SLOPE
+from pyirt_bridge.irt.items.item_types import SLOPE, TESTLET_SLOPE
 
 type Members = dict[Hashable, tuple[Hashable, ...]]
 """Factors with their items."""

@@ -8,7 +8,7 @@ from pyirt_bridge.core.errors import DataError, listing, option, wrong
 from pyirt_bridge.core.options import choice
 from pyirt_bridge.data.cells import cell, text
 from pyirt_bridge.data.names import find, select
-from pyirt_bridge.irt.model.sample import Sample
+from pyirt_bridge.irt.answers.sample import Sample
 from pyirt_bridge.irt.model.structure import Members, Statement, Structure
 
 _VALUES = {"CONSTRAIN": 0, "CONSTRAINB": 0, "FIXED": 0, "FREE": 0, "START": 1, "PRIOR": 3}

@@ -9,10 +9,10 @@ from pyirt_bridge.core.arrays import Floats
 from pyirt_bridge.core.errors import wrong
 from pyirt_bridge.core.options import as_list, between, choice
 from pyirt_bridge.engines.tasks import run
+from pyirt_bridge.irt.answers.sample import labelled
 from pyirt_bridge.irt.estimation.solution import Solution
+from pyirt_bridge.irt.items.parameters import ParameterTable
 from pyirt_bridge.irt.model.forms import find_forms, form_columns
-from pyirt_bridge.irt.model.parameters import ParameterTable
-from pyirt_bridge.irt.model.sample import labelled
 from pyirt_bridge.irt.tables.totals import probabilities, total
 
 

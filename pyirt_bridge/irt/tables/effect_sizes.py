@@ -10,13 +10,13 @@ import pandas as pd
 from pyirt_bridge.core.arrays import Floats, Ints
 from pyirt_bridge.core.errors import DataError, option
 from pyirt_bridge.engines.tasks import run
+from pyirt_bridge.irt.answers.sample import labelled
 from pyirt_bridge.irt.estimation.grid import GroupAnswers, GroupGrid
 from pyirt_bridge.irt.estimation.solution import Solution
+from pyirt_bridge.irt.items.item_types import STEP
+from pyirt_bridge.irt.items.parameters import ParameterTable
 from pyirt_bridge.irt.model.controls import EM
 from pyirt_bridge.irt.model.forms import Form, find_forms, form_columns
-from pyirt_bridge.irt.model.item_types import STEP
-from pyirt_bridge.irt.model.parameters import ParameterTable
-from pyirt_bridge.irt.model.sample import labelled
 from pyirt_bridge.irt.model.specification import Model
 from pyirt_bridge.irt.tables.scores import Scores
 from pyirt_bridge.irt.tables.totals import total
@@ -78,7 +78,7 @@ def _from_mirt(
     numbers = np.arange(len(sample.items)) + 1 if by_item else np.array([0])
     return [
         in_model.merge(in_sample).set_index("item").reindex(numbers, fill_value=0.0)
-        for in_model, in_sample in batched(run(tasks, label="Effect sizes"), 2)
+        for in_model, in_sample in batched(run(tasks, label="Effect sizes"), 2, strict=True)
     ]
 
 

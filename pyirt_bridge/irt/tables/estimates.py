@@ -12,12 +12,12 @@ from pyirt_bridge.core.arrays import Floats, logistic
 from pyirt_bridge.core.errors import wrong
 from pyirt_bridge.core.options import between
 from pyirt_bridge.engines.tasks import run
+from pyirt_bridge.irt.answers.categories import as_text
+from pyirt_bridge.irt.answers.sample import labelled
 from pyirt_bridge.irt.estimation.call import rows_in
 from pyirt_bridge.irt.estimation.solution import Solution
-from pyirt_bridge.irt.model.categories import as_text
-from pyirt_bridge.irt.model.item_types import KINDS, ON_LOGIT, our_name
-from pyirt_bridge.irt.model.parameters import MEAN, NO_ITEM, VARIANCE, ParameterTable
-from pyirt_bridge.irt.model.sample import labelled
+from pyirt_bridge.irt.items.item_types import KINDS, ON_LOGIT, our_name
+from pyirt_bridge.irt.items.parameters import MEAN, NO_ITEM, VARIANCE, ParameterTable
 
 _CONSTANT = 1e-9
 
@@ -104,7 +104,7 @@ def item_table(solution: Solution, classical: bool = False, level: float = 0.95)
             "group": labelled(sample.groups, rows.group),
             "item": labelled(sample.items, rows.item),
             "item_type": labelled(sample.item_types, rows.item),
-            "parameter": list(map(our_name, rows.kind.tolist(), rows.category)),
+            "parameter": list(map(our_name, rows.kind.tolist(), rows.category, strict=True)),
             "estimate": rows.value,
             "std_error": error,
             "conf_low": low,

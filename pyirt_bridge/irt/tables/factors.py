@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from pyirt_bridge.core.arrays import Floats
+from pyirt_bridge.irt.answers.sample import labelled
 from pyirt_bridge.irt.estimation.solution import Solution
-from pyirt_bridge.irt.model.item_types import SCORING, SLOPES
-from pyirt_bridge.irt.model.parameters import ParameterTable
-from pyirt_bridge.irt.model.sample import labelled
+from pyirt_bridge.irt.items.item_types import SCORING, SLOPES
+from pyirt_bridge.irt.items.parameters import ParameterTable
 from pyirt_bridge.irt.model.specification import Model
 from pyirt_bridge.irt.tables.estimates import derived, factor_labels, wald_interval
 

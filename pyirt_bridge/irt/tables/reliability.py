@@ -12,8 +12,8 @@ import pandas as pd
 from pyirt_bridge.core.arrays import Floats
 from pyirt_bridge.engines.tasks import r_task, run
 from pyirt_bridge.irt.estimation.solution import Solution
+from pyirt_bridge.irt.items.parameters import MEAN, NO_ITEM, VARIANCE
 from pyirt_bridge.irt.model.forms import NO_FORM, Form, find_forms, form_columns
-from pyirt_bridge.irt.model.parameters import MEAN, NO_ITEM, VARIANCE
 from pyirt_bridge.irt.tables.estimates import delta_method, wald_interval
 from pyirt_bridge.irt.tables.scores import Scores
 from pyirt_bridge.irt.tables.totals import Total, independent_sets, total

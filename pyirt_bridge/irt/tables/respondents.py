@@ -10,8 +10,8 @@ from pyirt_bridge.core.options import positions
 from pyirt_bridge.data.answers import reversed_items
 from pyirt_bridge.data.labels import code_labels
 from pyirt_bridge.data.responses import as_frame, require_categories
-from pyirt_bridge.irt.model.coding import coded_answers
-from pyirt_bridge.irt.model.sample import Sample
+from pyirt_bridge.irt.answers.coding import coded_answers
+from pyirt_bridge.irt.answers.sample import Sample
 
 
 def respondents(fitted: Sample, data: Any) -> Sample:
@@ -27,7 +27,7 @@ def respondents(fitted: Sample, data: Any) -> Sample:
     words = {item: own for item, own in fitted.words.items() if item in fitted.items}
     responses = coded_answers(data, fitted.items, words, fitted.missing, fitted.not_presented)
     responses = reversed_items(responses, fitted.pivots)
-    highest = np.array([fitted.codes_of(j)[-1] for j in range(len(fitted.items))])
+    highest = np.array([fitted.codes_of(j)[-1] for j in range(len(fitted.items))], float)
     require_categories(responses, fitted.lowest, highest)
     membership = np.zeros(len(data), dtype=np.int64)
     if len(fitted.groups) > 1:

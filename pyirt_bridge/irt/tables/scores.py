@@ -12,12 +12,12 @@ from pyirt_bridge.core.errors import DataError, wrong
 from pyirt_bridge.core.options import one_of, whole_number
 from pyirt_bridge.engines.r_session import call_r
 from pyirt_bridge.engines.tasks import Task, r_task, run
+from pyirt_bridge.irt.answers.sample import Sample, distinct_patterns, for_mirt, labelled
 from pyirt_bridge.irt.estimation.maximum import is_logistic
 from pyirt_bridge.irt.estimation.score_maximum import score_maxima
 from pyirt_bridge.irt.estimation.solution import Solution
+from pyirt_bridge.irt.items.parameters import ParameterTable
 from pyirt_bridge.irt.model.forms import find_forms, form_columns
-from pyirt_bridge.irt.model.parameters import ParameterTable
-from pyirt_bridge.irt.model.sample import Sample, distinct_patterns, for_mirt, labelled
 from pyirt_bridge.irt.model.specification import Model
 
 # Patterns a task. mirt optimises one at a time for all methods but EAP.

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pyirt_bridge.core.arrays import Floats
-from pyirt_bridge.irt.model.item_types import SLOPE, TESTLET_SLOPE, Curves, ItemType
-from pyirt_bridge.irt.model.parameters import ParameterTable
+from pyirt_bridge.irt.items.item_types import SLOPE, TESTLET_SLOPE, Curves, ItemType
+from pyirt_bridge.irt.items.parameters import ParameterTable
 
 _Z, _WEIGHTS = np.polynomial.hermite_e.hermegauss(31)
 _WEIGHTS = _WEIGHTS / _WEIGHTS.sum()
@@ -46,7 +46,7 @@ def probabilities(
 ) -> Floats:
     """Categories × θ."""
     [curves], weights, _ = _curves(rows, types, [item], theta)
-    return curves.probability.reshape(-1, len(theta), len(weights)) @ weights
+    return np.asarray(curves.probability.reshape(-1, len(theta), len(weights)) @ weights)
 
 
 def _curves(

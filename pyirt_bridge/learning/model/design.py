@@ -28,7 +28,7 @@ _WITHIN_ITEMS = 0.1  # of the variance of practice
 class Design:
     """The responses with their labels. Items are in the data's order throughout."""
 
-    people: "pd.Index[Any]"  # every row of the data
+    people: pd.Index[Any]  # every row of the data
     kept: Ints  # the rows with an answer; arrays over people hold only these
     items: tuple[Hashable, ...]
     components: tuple[Hashable, ...]
@@ -106,7 +106,7 @@ class Design:
         return table.iloc[np.lexsort((table["position"], form))].reset_index(drop=True)
 
 
-def labels(names: Any, codes: Any = slice(None)) -> "pd.Index[Any]":
+def labels(names: Any, codes: Any = slice(None)) -> pd.Index[Any]:
     """The user's labels at some positions, as a column that leaves their types alone."""
     column: pd.Index[Any] = pd.Index(list(names), dtype=object, tupleize_cols=False)[codes]
     return column

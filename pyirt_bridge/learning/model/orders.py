@@ -59,7 +59,7 @@ def _positions(orders: list[list[int]], n_items: int) -> Ints:
 
 def _require_sequenced(responses: Responses, form_of: Ints, orders: list[list[int]]) -> None:
     absent = _positions(orders, len(responses.items))[form_of] == 0
-    for i, j in np.argwhere(responses.answered & absent)[:1]:
+    for i, j in np.argwhere(responses.answered & absent)[:1].tolist():
         raise DataError(
             f"Row {listing([responses.people[i]])} answered {listing([responses.items[j]])}, which "
             f"its {sequences.COLUMN!r} does not list. Rename items before reading the long table."
@@ -121,7 +121,7 @@ def presented(
 ) -> tuple[tuple[Hashable, ...], Ints, Ints]:
     """Split each form by which of its items were presented: labels, each person's, positions."""
     planned = _positions(orders, len(responses.items))
-    for i, j in np.argwhere(responses.answered & (planned[form_of] == 0))[:1]:
+    for i, j in np.argwhere(responses.answered & (planned[form_of] == 0))[:1].tolist():
         raise DataError(
             f"Row {listing([responses.people[i]])} answered {listing([responses.items[j]])}, which "
             f"{option('order')} does not list for form {listing([names[form_of[i]]])}. Correct "

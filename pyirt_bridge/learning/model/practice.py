@@ -59,4 +59,4 @@ def apply_curve(curve: Curve, so_far: Floats) -> Floats:
             "must be 0 at no practice, so that alpha stays the initial difficulty, and finite up "
             f"to {amounts[-1]:g}. It gives {values[0]:g} at 0 and {values[-1]:g} there.",
         )
-    return values[where[:-1]].reshape(so_far.shape)
+    return np.asarray(values[where[:-1]].reshape(so_far.shape))

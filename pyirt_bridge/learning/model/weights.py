@@ -23,7 +23,7 @@ def checked_weights(weights: Any, interactions: Any = None) -> pd.DataFrame:
         twice = table.index[table.index.duplicated()].unique()
         raise DataError(f"weights has more than one row for {listing(twice)}; keep one of each.")
     numbers = table.apply(pd.to_numeric, errors="coerce").astype(float)
-    for row, column in np.argwhere(~np.isfinite(numbers.to_numpy()))[:1]:
+    for row, column in np.argwhere(~np.isfinite(numbers.to_numpy()))[:1].tolist():
         raise DataError(
             f"The weight of {listing([table.columns[column]])} in item "
             f"{listing([table.index[row]])} is {listing([table.iloc[row, column]])}. Every weight "

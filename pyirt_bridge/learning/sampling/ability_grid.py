@@ -22,7 +22,7 @@ class Cells:
     n_people: Ints
 
     @classmethod
-    def of(cls, model: Model) -> "Cells":
+    def of(cls, model: Model) -> Cells:
         keys = np.column_stack([model.form, model.correct.sum(axis=1), model.answered])
         cells, of_person, counts = np.unique(keys, axis=0, return_inverse=True, return_counts=True)
         first = np.searchsorted(cells[:, 0], np.arange(model.n_forms + 1))
@@ -37,7 +37,7 @@ class Grid:
     half_count: int
 
     @classmethod
-    def fitting(cls, model: Model, approximation: Approximation, widest: float = 0) -> "Grid":
+    def fitting(cls, model: Model, approximation: Approximation, widest: float = 0) -> Grid:
         """A step no wider than any person's posterior SD: sums are then right to about 1e-8."""
         sd = approximation.sd[0]
         widest = model.ability_sd or max(widest, sd + 2 * approximation.sd_error[0])
@@ -49,12 +49,12 @@ class Grid:
     def nodes(self) -> Floats:
         return self.step * np.arange(-self.half_count, self.half_count + 1.0)
 
-    def refined(self) -> "Grid":
+    def refined(self) -> Grid:
         """Half the step, and one SD further each way."""
         further = int(np.ceil(1 / self.step))
         return Grid(step=self.step / 2, half_count=2 * (self.half_count + further))
 
-    def within(self, finer: "Grid") -> slice:
+    def within(self, finer: Grid) -> slice:
         """Where these nodes are among those of `self.refined()`."""
         margin = finer.half_count - 2 * self.half_count
         return slice(margin, -margin, 2)

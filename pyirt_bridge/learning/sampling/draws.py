@@ -37,7 +37,7 @@ class Draws:
 
     @property
     def covariance(self) -> Floats:
-        return self.root @ self.root.mT
+        return np.asarray(self.root @ self.root.mT)
 
     @property
     def sds(self) -> Floats:

@@ -29,7 +29,7 @@ class PersonSet:
         pull = effects[:, : self.effect_cross.shape[1]] @ self.effect_cross.T
         if model.n_residuals:
             pull += effects[:, places(model.sizes)[RESIDUAL]] @ self.item_cross.T
-        return pull
+        return np.asarray(pull)
 
 
 def person_sets(model: Model, approximation: Approximation, by_form: bool) -> list[PersonSet]:

@@ -19,7 +19,7 @@ class Columns:
     n_residuals: int
 
     @classmethod
-    def of(cls, model: Model) -> "Columns":
+    def of(cls, model: Model) -> Columns:
         own = model.person_design[model.form]
         slopes = [own * measure[:, None, None] for measure in model.measures.T]
         shared = np.concatenate([model.design[model.form], *slopes], axis=2)
@@ -74,7 +74,7 @@ class Normal:
     log_constant: float
 
     @classmethod
-    def of(cls, linear: Floats, information: Floats, prior_sd: Floats) -> "Normal":
+    def of(cls, linear: Floats, information: Floats, prior_sd: Floats) -> Normal:
         n = len(prior_sd)
         root = np.linalg.inv(np.linalg.cholesky(information[:n, :n] + np.diag(prior_sd**-2.0))).T
         centre = root @ (root.T @ linear[:n])

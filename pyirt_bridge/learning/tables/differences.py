@@ -10,6 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+lazy from scipy.stats import t
 
 from pyirt_bridge.core.arrays import Floats, Ints
 from pyirt_bridge.engines.tasks import Task, run
@@ -41,8 +42,6 @@ def individual_differences(design: Design) -> tuple[pd.DataFrame, tuple[str, ...
 
 
 def _tests(design: Design) -> pd.DataFrame:
-    from scipy.stats import t
-
     n_items, n_components = int(design.varies.sum()), design.weights.shape[1]
     p_order = np.full(n_components, np.nan)
     if not n_items or len(design.form) < 2 * (n_items + n_components) + _SPARE_PEOPLE:

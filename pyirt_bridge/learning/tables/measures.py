@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from scipy.stats import pearsonr
 
 from pyirt_bridge.core.arrays import Floats
 from pyirt_bridge.core.errors import DataError, listing
@@ -55,7 +56,7 @@ def match_measures(measures: Any, design: Design) -> Measures:
             f"{listing(design.people[:3])}. Put the same IDs in both."
         )
     numbers = table.apply(pd.to_numeric, errors="coerce").astype(float).to_numpy()
-    for row, column in np.argwhere(~np.isfinite(numbers) & table.notna().to_numpy())[:1]:
+    for row, column in np.argwhere(~np.isfinite(numbers) & table.notna().to_numpy())[:1].tolist():
         raise DataError(
             f"Measure {listing([table.columns[column]])} holds "
             f"{listing([table.iloc[row, column]])} for {listing([table.index[row]])}. Make it a "
@@ -92,8 +93,6 @@ def correlations(
     specification: Specification, draws: Draws, measures: Measures, plan: Plan
 ) -> tuple[pd.DataFrame, tuple[str, ...]]:
     """A row per person parameter and measure, and notes. This samples a second model."""
-    from scipy.stats import pearsonr
-
     rows = []
     for eaps in person_eaps(specification, draws).T:
         for values in measures.values.T:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from scipy.optimize import Bounds, minimize
 
 from pyirt_bridge.core.arrays import Floats, Ints, logistic
 from pyirt_bridge.learning.model.numerics import log_sum_exp
@@ -78,8 +79,6 @@ class NullModel:
         return np.column_stack([intercepts, slopes, intercepts @ self.within[number], guessing])
 
     def fit(self) -> tuple[Floats, bool]:
-        from scipy.optimize import Bounds, minimize
-
         right, wrong = self.answers.sum(axis=1)
         centre = np.zeros(2 * self.n_items + self.within.shape[2] + 1)
         centre[self.n_items : 2 * self.n_items] = 1

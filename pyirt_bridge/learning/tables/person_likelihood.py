@@ -3,6 +3,8 @@
 from dataclasses import replace
 
 import numpy as np
+lazy from scipy.special import ndtri
+lazy from scipy.stats import qmc
 
 from pyirt_bridge.core.arrays import Floats, logistic
 from pyirt_bridge.engines.tasks import Task, run
@@ -65,8 +67,6 @@ def _by_sampling(
 
     Every draw gets new nodes, so their error is noise, which lowers the elpd by about its variance.
     """
-    from scipy.stats import qmc
-
     rng = np.random.default_rng(seed)
     points = qmc.Sobol(root.shape[1], seed=rng).random(_NODE_COUNTS[-1] // 4)
 
@@ -86,8 +86,6 @@ def _by_sampling(
 
 def _nodes(points: Floats, n_draws: int, rng: np.random.Generator) -> Floats:
     """Draws x nodes x dimensions: two independent runs of mirrored normal points, some widened."""
-    from scipy.special import ndtri
-
     shifted = (points + rng.random((n_draws, 2, 1, points.shape[1]))) % 1
     nodes = ndtri(np.clip(shifted, 1e-12, 1 - 1e-12))
     nodes[:, :, : int(len(points) * _WIDE_SHARE)] *= _WIDE_SCALE
@@ -113,7 +111,7 @@ def _importance(
     terms -= _log_normaliser(model.answered * logistic(logits), loading @ steps.mT)
     runs = log_sum_exp(terms.reshape(*terms.shape[:2], 2, -1))
     runs -= log_sum_exp(log_weight.reshape(len(nodes), 1, 2, -1))
-    return np.moveaxis(runs + at_centre[..., None], 2, 0)
+    return np.asarray(np.moveaxis(runs + at_centre[..., None], 2, 0))
 
 
 def _log_normaliser(p: Floats, shift: Floats) -> Floats:

@@ -32,7 +32,7 @@ def person_eaps(specification: Specification, draws: Draws) -> Floats:
     return np.asarray(deviations + person_means(specification, draws).mean(axis=0))
 
 
-def person_keys(specification: Specification, people: "pd.Index[Any]") -> pd.DataFrame:
+def person_keys(specification: Specification, people: pd.Index[Any]) -> pd.DataFrame:
     """A row for each person parameter of each of `people`."""
     parameters, components = zip(*specification.person_parameters, strict=True)
     which = np.tile(np.arange(len(parameters)), len(people))

@@ -58,6 +58,8 @@ def _criteria(tables: dict[str, pd.DataFrame], axes: Any) -> Figure:
 
 
 def _name_models(panel: Axes, table: pd.DataFrame) -> None:
-    panel.set_yticks(range(len(table)), list(map(titled, table["model"], table["converged"])))
+    panel.set_yticks(
+        range(len(table)), list(map(titled, table["model"], table["converged"], strict=True))
+    )
     panel.set_ylim(len(table) - 0.5, -0.5)
     panel.axvline(0, zorder=0, **style.GUIDE)

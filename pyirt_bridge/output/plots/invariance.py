@@ -8,9 +8,9 @@ import pandas as pd
 
 from pyirt_bridge.core.errors import DataError
 from pyirt_bridge.core.options import choice, require
+from pyirt_bridge.irt.answers.sample import Sample
 from pyirt_bridge.irt.fit import IrtFit
-from pyirt_bridge.irt.model.item_types import PARAMETER_SETS
-from pyirt_bridge.irt.model.sample import Sample
+from pyirt_bridge.irt.items.item_types import PARAMETER_SETS
 from pyirt_bridge.irt.tables.estimates import item_table
 from pyirt_bridge.output.plots import style
 from pyirt_bridge.output.plots.sources import OWN_SCALES, cohort_name, solutions, titled

@@ -9,10 +9,10 @@ import numpy as np
 from pyirt_bridge.core.arrays import Floats
 from pyirt_bridge.core.errors import DataError
 from pyirt_bridge.data.names import item_positions
+from pyirt_bridge.irt.answers.sample import EVERYONE
 from pyirt_bridge.irt.estimation.solution import Solution
 from pyirt_bridge.irt.fit import IrtFit
 from pyirt_bridge.irt.model.forms import NO_FORM, Form, find_forms
-from pyirt_bridge.irt.model.sample import EVERYONE
 from pyirt_bridge.irt.tables.scores import sum_score_counts
 from pyirt_bridge.irt.tables.totals import total
 from pyirt_bridge.output.plots import style

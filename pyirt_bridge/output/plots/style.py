@@ -8,18 +8,20 @@ import functools
 import math
 import textwrap
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy import matplotlib
+lazy from matplotlib import artist, figure
+lazy from matplotlib.axes import Axes as Panel
+lazy from matplotlib.lines import Line2D
 
 from pyirt_bridge.core.errors import DataError
 from pyirt_bridge.core.options import public
-
-if TYPE_CHECKING:
-    from matplotlib import artist, axes, figure
+lazy from pyirt_bridge.output.plots.canvas import NotebookFigure
 
 type Artist = artist.Artist
-type Axes = axes.Axes
+type Axes = Panel
 type Figure = figure.Figure
 
 # Okabe and Ito's palette, which stays distinct under colour blindness, without its faint yellow.
@@ -56,8 +58,6 @@ def public_plot[**P, R](draw: Callable[P, R]) -> Callable[P, R]:
 
     @functools.wraps(draw)
     def within(*args: P.args, **kwargs: P.kwargs) -> R:
-        import matplotlib
-
         with matplotlib.rc_context(_SETTINGS):
             return draw(*args, **kwargs)
 
@@ -95,10 +95,6 @@ def panels(
 
     The rows are filled evenly, unless the panels come `in_pairs` that must stay side by side.
     """
-    from matplotlib.axes import Axes as Panel
-
-    from pyirt_bridge.output.plots.canvas import NotebookFigure
-
     if axes is not None:
         given = list(np.ravel(axes))
         if len(given) != count or not all(isinstance(one, Panel) for one in given):
@@ -127,8 +123,6 @@ def label_axes(axes: Sequence[Axes], x: str = "", y: str = "") -> None:
 
 def legend(axes: Sequence[Axes], entries: Iterable[tuple[Artist, str]], title: str = "") -> None:
     """Above the panels of a figure from `panels`; in the first of the caller's own axes."""
-    from pyirt_bridge.output.plots.canvas import NotebookFigure
-
     handles, labels = zip(*entries, strict=True)
     figure = axes[0].get_figure(root=True)
     if not isinstance(figure, NotebookFigure):
@@ -142,15 +136,11 @@ def legend(axes: Sequence[Axes], entries: Iterable[tuple[Artist, str]], title: s
 
 def key(label: str, **appearance: Any) -> tuple[Artist, str]:
     """An entry for `legend` that looks like a line drawn with `appearance`."""
-    from matplotlib.lines import Line2D
-
     return Line2D([], [], **appearance), label
 
 
 def footnote(axes: Sequence[Axes], *notes: str) -> None:
     """What must be read with the figure: below ours, or below the last of the caller's axes."""
-    from pyirt_bridge.output.plots.canvas import NotebookFigure
-
     figure = axes[0].get_figure(root=True)
     ours = isinstance(figure, NotebookFigure)
     inches = figure.get_figwidth() if isinstance(figure, NotebookFigure) else 3

@@ -4,6 +4,8 @@ import io
 import math
 from typing import Any
 
+lazy import xlsxwriter
+
 from pyirt_bridge.output.reports.contents import Contents
 from pyirt_bridge.output.reports.table import Number, Table
 
@@ -13,8 +15,6 @@ _HEADING = {"bold": True, "bottom": 1}
 
 def workbook(contents: Contents) -> bytes:
     """Text goes through `write_string` only, which never makes a formula or a link of it."""
-    import xlsxwriter
-
     file = io.BytesIO()
     with xlsxwriter.Workbook(file, {"in_memory": True, "nan_inf_to_errors": True}) as book:
         _summary(book, contents)

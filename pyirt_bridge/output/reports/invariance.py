@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from pyirt_bridge.core.result import title_of
-from pyirt_bridge.irt.model.categories import describe_categories
+from pyirt_bridge.irt.answers.categories import describe_categories
 from pyirt_bridge.irt.model.controls import EM
 from pyirt_bridge.irt.model.specification import Model
 from pyirt_bridge.output.plots import invariance as invariance_plots

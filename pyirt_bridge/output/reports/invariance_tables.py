@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from pyirt_bridge.irt.model.sample import EVERYONE
+from pyirt_bridge.irt.answers.sample import EVERYONE
 from pyirt_bridge.output.plots.sources import OWN_SCALES, all_groups
 from pyirt_bridge.output.reports.table import (
     BLANK,
@@ -170,7 +170,7 @@ def _models(table: pd.DataFrame, groups: list[Hashable]) -> Table:
 
 
 def _information(table: pd.DataFrame) -> Table:
-    def span(values: "pd.Series[float]") -> str:
+    def span(values: pd.Series[float]) -> str:
         low, high = number(values.min()), number(values.max())
         return low if low == high else f"{low}–{high}"
 

@@ -8,6 +8,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+lazy import matplotlib
+lazy from pylatexenc.latexencode import UnicodeToLatexEncoder
+
 from pyirt_bridge.core.errors import DataError
 from pyirt_bridge.core.options import choice, flag, public, require
 from pyirt_bridge.output.rendering import render
@@ -48,8 +51,6 @@ def _contents(study: InvarianceStudy | LearningStudy) -> Contents:
 
 
 def _page(contents: Contents) -> bytes:
-    import matplotlib
-
     figures = []
     for caption, draw in contents.figures:
         figure, picture = draw(), io.BytesIO()
@@ -63,8 +64,6 @@ def _page(contents: Contents) -> bytes:
 
 
 def _document(contents: Contents) -> bytes:
-    from pylatexenc.latexencode import UnicodeToLatexEncoder
-
     encoder = UnicodeToLatexEncoder(
         replacement_latex_protection="braces", unknown_char_warning=False
     )

@@ -10,14 +10,14 @@ import pandas as pd
 
 from pyirt_bridge.core.memory import TooLargeError
 from pyirt_bridge.engines.tools import source_folder
+from pyirt_bridge.irt.checks.m2 import choose_statistic
 from pyirt_bridge.irt.estimation.call import MirtCall
 from pyirt_bridge.irt.estimation.solution import Solution
 from pyirt_bridge.irt.fit import IrtFit, solution_of
+from pyirt_bridge.irt.items.item_types import LOCATION, STEP
 from pyirt_bridge.irt.linking.link import widely_answered
 from pyirt_bridge.irt.model.controls import STEEPEST
-from pyirt_bridge.irt.model.item_types import LOCATION, STEP
 from pyirt_bridge.irt.model.specification import Model
-from pyirt_bridge.irt.tables.m2 import choose_statistic
 from pyirt_bridge.output.scripts.r_code import literal, numbered, script
 from pyirt_bridge.studies.invariance.result import InvarianceStudy, cohort_fits, rules_of, scales_of
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from pyirt_bridge.core.errors import listing
 from pyirt_bridge.engines.tasks import concurrently
-from pyirt_bridge.irt.model.sample import labelled
+from pyirt_bridge.irt.answers.sample import labelled
 
 type Rows = list[tuple[str, pd.DataFrame]]
 """Pieces of tables, each under its table's name."""

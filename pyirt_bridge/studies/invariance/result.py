@@ -10,11 +10,11 @@ from pyirt_bridge.core.errors import DataError, listing, option
 from pyirt_bridge.core.options import choice, one_of
 from pyirt_bridge.core.result import Section, Study
 from pyirt_bridge.core.storage import migration, stored
+from pyirt_bridge.irt.answers.categories import describe_categories
+from pyirt_bridge.irt.answers.sample import EVERYONE
 from pyirt_bridge.irt.estimation.solution import Solution
 from pyirt_bridge.irt.fit import IrtFit, as_fit
-from pyirt_bridge.irt.model.categories import describe_categories
-from pyirt_bridge.irt.model.item_types import SLOPE
-from pyirt_bridge.irt.model.sample import EVERYONE
+from pyirt_bridge.irt.items.item_types import SLOPE
 from pyirt_bridge.irt.model.specification import Model
 from pyirt_bridge.irt.tables.estimates import item_table
 from pyirt_bridge.studies.invariance.declaration import COLUMNS
@@ -41,10 +41,10 @@ class InvarianceStudy(Study):
 
     _cohorts: dict[Hashable, CohortFits]
     _rules: Rules
-    _scales: dict[Hashable, "InvarianceStudy"] = field(default_factory=dict)
+    _scales: dict[Hashable, InvarianceStudy] = field(default_factory=dict)
     """With `scales=`, each one's study. Those then hold the cohorts."""
 
-    def scale(self, name: Hashable) -> "InvarianceStudy":
+    def scale(self, name: Hashable) -> InvarianceStudy:
         """The study of one of the `scales`, with its fits."""
         if not self._scales:
             raise DataError(f"This study has one scale; {option('scales')} gives it several.")

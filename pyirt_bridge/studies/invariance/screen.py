@@ -5,7 +5,7 @@ import pandas as pd
 
 from pyirt_bridge.core.arrays import Floats
 from pyirt_bridge.core.errors import listing
-from pyirt_bridge.irt.model.sample import Sample, labelled
+from pyirt_bridge.irt.answers.sample import Sample, labelled
 from pyirt_bridge.irt.model.screening import first_gap
 
 NOT_GIVEN = "not given"

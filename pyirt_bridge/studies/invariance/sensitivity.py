@@ -14,9 +14,9 @@ from pyirt_bridge.core.result import Record, Section, Study
 from pyirt_bridge.core.storage import migration, stored
 from pyirt_bridge.engines.tasks import concurrently
 from pyirt_bridge.engines.versions import versions
+from pyirt_bridge.irt.answers.sample import labelled
 from pyirt_bridge.irt.estimation.solution import Solution
 from pyirt_bridge.irt.estimation.solving import solve
-from pyirt_bridge.irt.model.sample import labelled
 from pyirt_bridge.irt.tables.estimates import group_table
 from pyirt_bridge.studies.invariance import procedure
 from pyirt_bridge.studies.invariance.declaration import Rows, assemble

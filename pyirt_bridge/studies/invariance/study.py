@@ -19,10 +19,10 @@ from pyirt_bridge.data.responses import as_frame, item_columns
 from pyirt_bridge.engines.resume import resumable
 from pyirt_bridge.engines.tasks import concurrently
 from pyirt_bridge.engines.versions import versions
-from pyirt_bridge.irt.model.coding import CodingOptions, make_sample
+from pyirt_bridge.irt.answers.coding import CodingOptions, make_sample
+from pyirt_bridge.irt.answers.sample import EVERYONE, Sample, labelled
 from pyirt_bridge.irt.model.controls import ControlOptions
 from pyirt_bridge.irt.model.factors import FactorOptions
-from pyirt_bridge.irt.model.sample import EVERYONE, Sample, labelled
 from pyirt_bridge.irt.model.screening import require_no_derived_item
 from pyirt_bridge.irt.model.specification import MethodOptions, Model
 from pyirt_bridge.irt.model.structure import Structure

@@ -7,17 +7,17 @@ import pandas as pd
 
 from pyirt_bridge.core.errors import DataError
 from pyirt_bridge.core.memory import TooLargeError
+from pyirt_bridge.irt.answers.sample import labelled
+from pyirt_bridge.irt.checks.dependence import dependence_table
+from pyirt_bridge.irt.checks.eigenvalues import eigenvalue_tables, one_free_factor
+from pyirt_bridge.irt.checks.m2 import VERDICTS, m2_table, without_m2
 from pyirt_bridge.irt.comparison import compare_irt
 from pyirt_bridge.irt.estimation.solution import Solution
 from pyirt_bridge.irt.estimation.solving import solve
 from pyirt_bridge.irt.model.forms import form_table
-from pyirt_bridge.irt.model.sample import labelled
 from pyirt_bridge.irt.tables import estimates
 from pyirt_bridge.irt.tables.curves import curve_table
-from pyirt_bridge.irt.tables.dependence import dependence_table
 from pyirt_bridge.irt.tables.effect_sizes import SIZES, effect_size_table
-from pyirt_bridge.irt.tables.eigenvalues import eigenvalue_tables, one_free_factor
-from pyirt_bridge.irt.tables.m2 import VERDICTS, m2_table, without_m2
 from pyirt_bridge.irt.tables.reliability import reliability_table
 from pyirt_bridge.irt.tables.scores import Scores, sum_score_counts
 from pyirt_bridge.studies.invariance.cohort import Cohort

@@ -15,11 +15,11 @@ from pyirt_bridge.core.options import as_list, between, option_group, positions,
 from pyirt_bridge.core.result import Record, Section, Study
 from pyirt_bridge.core.storage import stored
 from pyirt_bridge.engines.versions import require_mirt, versions
-from pyirt_bridge.irt.model.coding import CodingOptions, make_sample
+from pyirt_bridge.irt.answers.coding import CodingOptions, make_sample
+from pyirt_bridge.irt.answers.sample import EVERYONE
+from pyirt_bridge.irt.items.item_types import ITEM_TYPES
 from pyirt_bridge.irt.model.controls import ControlOptions
 from pyirt_bridge.irt.model.factors import FactorOptions
-from pyirt_bridge.irt.model.item_types import ITEM_TYPES
-from pyirt_bridge.irt.model.sample import EVERYONE
 from pyirt_bridge.irt.model.specification import MethodOptions, Model
 from pyirt_bridge.irt.simulation import simulate_irt, types_in
 from pyirt_bridge.studies.invariance.cohort import Cohort

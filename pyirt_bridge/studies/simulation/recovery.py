@@ -17,7 +17,7 @@ from pyirt_bridge.core.result import Record, Section, Study
 from pyirt_bridge.core.storage import stored
 from pyirt_bridge.engines.versions import versions
 from pyirt_bridge.irt.fitting import fit_irt
-from pyirt_bridge.irt.model.item_types import ITEM_TYPES
+from pyirt_bridge.irt.items.item_types import ITEM_TYPES
 from pyirt_bridge.irt.simulation import simulate_irt
 from pyirt_bridge.learning.fitting import fit_learning
 from pyirt_bridge.learning.model.identification import spans_constant

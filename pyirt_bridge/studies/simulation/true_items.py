@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pyirt_bridge.core.errors import DataError, listing
-from pyirt_bridge.irt.model.item_types import (
+from pyirt_bridge.irt.items.item_types import (
     GUESSING,
     ITEM_TYPES,
     POSITIONS,
@@ -63,7 +63,7 @@ def model_options(truth: pd.DataFrame) -> dict[str, Any]:
     }
 
 
-def is_constant(truth: pd.DataFrame) -> "pd.Series[bool]":
+def is_constant(truth: pd.DataFrame) -> pd.Series[bool]:
     types = [ITEM_TYPES[name] for name in truth["item_type"]]
     unit = truth["parameter"].isin(SLOPES) & np.array([one.unit_slope for one in types])
     return unit | (

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
-from pyirt_bridge.irt.tables.rmsea import rmsea
+from pyirt_bridge.irt.checks.rmsea import rmsea
 from pyirt_bridge.studies.simulation.matrices_stand_in import COHORTS
 from pyirt_bridge.validation.checks.rounding import (
     Comparisons,

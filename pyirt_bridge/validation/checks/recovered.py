@@ -73,7 +73,7 @@ def simulated_art() -> Iterator[Verdict]:
     )
 
 
-def _near_truth(check: str, errors: "pd.Series[float]", converged: bool) -> Verdict:
+def _near_truth(check: str, errors: pd.Series[float], converged: bool) -> Verdict:
     worst = errors.abs().max(skipna=False)
     return judge(
         check,
@@ -83,7 +83,7 @@ def _near_truth(check: str, errors: "pd.Series[float]", converged: bool) -> Verd
     )
 
 
-def _as_precise(check: str, ratios: "pd.Series[float]") -> Verdict:
+def _as_precise(check: str, ratios: pd.Series[float]) -> Verdict:
     return judge(
         check,
         ratios.between(1 - _PRECISION, 1 + _PRECISION).all(),

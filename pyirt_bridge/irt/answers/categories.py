@@ -10,7 +10,7 @@ import numpy as np
 from pyirt_bridge.core.arrays import Bools, Floats
 from pyirt_bridge.core.errors import DataError, listing, option
 from pyirt_bridge.data.answers import codes_for
-from pyirt_bridge.irt.model.sample import FEWEST_ANSWERS, Categories, Sample
+from pyirt_bridge.irt.answers.sample import FEWEST_ANSWERS, Categories, Sample
 
 _PLAINLY = 4  # standard errors
 _FEWEST_TAKERS = 5
@@ -66,7 +66,7 @@ def describe_categories(sample: Sample) -> str:
     ]
     for words in dict.fromkeys(sample.words.values()):
         if codes_for(words) != list(words):
-            parts.append(", ".join(map("{} = {}".format, codes_for(words), words)))
+            parts.append(", ".join(map("{} = {}".format, codes_for(words), words, strict=True)))
     return f"Categories: {'; '.join(parts)}." if parts else ""
 
 
@@ -113,8 +113,8 @@ def _misplaced(sample: Sample, items: list[int], code: int, outward: int) -> lis
     without, known = _positions(sample, np.where(coded, np.nan, values), items)
     # That hides those who are extreme throughout, so look again, given how often each gave it.
     within, _ = _positions(sample, values, items)
-    count = coded.sum(axis=1, keepdims=True) - coded[:, items]
-    count = count - count.mean(axis=0)
+    count = coded.sum(axis=1, keepdims=True, dtype=float) - coded[:, items]
+    count -= count.mean(axis=0)
     within -= count * (count * within).sum(axis=0) / np.maximum((count**2).sum(axis=0), 1)
     takers, neighbours = ((values[:, items] == c) & known for c in (code, code - outward))
 

@@ -2,11 +2,11 @@
 
 import math
 
+lazy from scipy.special import chdtr, chndtrinc
+
 
 def noncentralities(m2: float, df: float, level: float) -> tuple[float, float]:
     """The limits of the interval for M2's noncentrality."""
-    from scipy.special import chdtr, chndtrinc
-
     low, high = (
         float(chndtrinc(m2, df, p)) if chdtr(df, m2) > p else 0.0
         for p in (0.5 + level / 2, 0.5 - level / 2)

@@ -11,13 +11,13 @@ import pandas as pd
 
 from pyirt_bridge.core.arrays import Floats
 from pyirt_bridge.core.memory import TooLargeError
+from pyirt_bridge.irt.answers.sample import labelled
+from pyirt_bridge.irt.checks.m2 import choose_statistic
+from pyirt_bridge.irt.checks.moments import Moments
 from pyirt_bridge.irt.estimation.solution import Solution
 from pyirt_bridge.irt.model.controls import Controls
-from pyirt_bridge.irt.model.sample import labelled
 from pyirt_bridge.irt.model.specification import Model
 from pyirt_bridge.irt.model.structure import Structure
-from pyirt_bridge.irt.tables.m2 import choose_statistic
-from pyirt_bridge.irt.tables.moments import Moments
 
 _DRAWS = 1000
 _LEVEL = 0.05

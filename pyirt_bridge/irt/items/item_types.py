@@ -113,10 +113,10 @@ class ItemType:
                 found.append(Parameter(kind, f"{KINDS[kind].mirt}{k or ''}", category=k))
         return found
 
-    def wider(self) -> "ItemType":
+    def wider(self) -> ItemType:
         return ITEM_TYPES[self.nests_in[0]]
 
-    def with_own_slope(self) -> "ItemType":
+    def with_own_slope(self) -> ItemType:
         return self.wider().with_own_slope() if self.unit_slope or self.shared else self
 
     def mirt_name(self, guesses: bool) -> str:

@@ -30,10 +30,10 @@ from pyirt_bridge.data.responses import (
     require_binary,
     require_ordinal,
 )
-from pyirt_bridge.irt.model.categories import require_ordered_ends
-from pyirt_bridge.irt.model.item_types import ITEM_TYPES, ItemModel, item_types
-from pyirt_bridge.irt.model.known_items import Bank
-from pyirt_bridge.irt.model.sample import EVERYONE, Categories, Sample
+from pyirt_bridge.irt.answers.categories import require_ordered_ends
+from pyirt_bridge.irt.answers.known_items import Bank
+from pyirt_bridge.irt.answers.sample import EVERYONE, Categories, Sample
+from pyirt_bridge.irt.items.item_types import ITEM_TYPES, ItemModel, item_types
 
 _OMITTED = ("ignore", "wrong")
 

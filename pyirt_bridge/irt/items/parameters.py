@@ -11,7 +11,7 @@ import pandas as pd
 from pyirt_bridge.core.arrays import Bools, Floats, Ints, Words
 from pyirt_bridge.core.options import as_list
 from pyirt_bridge.core.storage import stored, without_caches
-from pyirt_bridge.irt.model.item_types import LOCATION, POSITIONS, SLOPE, STEP, Curves, ItemType
+from pyirt_bridge.irt.items.item_types import LOCATION, POSITIONS, SLOPE, STEP, Curves, ItemType
 
 MEAN, VARIANCE, COVARIANCE = "mean", "variance", "covariance"
 NO_ITEM = -1

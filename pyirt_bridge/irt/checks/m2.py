@@ -2,16 +2,17 @@
 
 import numpy as np
 import pandas as pd
+lazy from scipy.special import chdtrc
 
 from pyirt_bridge.core.errors import listing
 from pyirt_bridge.core.memory import require_memory
 from pyirt_bridge.core.options import between, one_of
 from pyirt_bridge.engines.tasks import run
+from pyirt_bridge.irt.answers.sample import FEWEST_ANSWERS, Sample, labelled
+from pyirt_bridge.irt.checks.moments import Moments, quadratic_form, unbiased_srmsr
+from pyirt_bridge.irt.checks.rmsea import rmsea
 from pyirt_bridge.irt.estimation.solution import Solution
-from pyirt_bridge.irt.model.sample import FEWEST_ANSWERS, Sample, labelled
 from pyirt_bridge.irt.model.specification import Model
-from pyirt_bridge.irt.tables.moments import Moments, quadratic_form, unbiased_srmsr
-from pyirt_bridge.irt.tables.rmsea import rmsea
 
 VERDICTS = ("excellent", "adequate", "uncertain", "poor", "unknown")
 _UNBIASED = ["srmsr_unbiased", "srmsr_low", "srmsr_high"]
@@ -88,8 +89,6 @@ def choose_statistic(model: Model, statistic: str | None = None) -> tuple[str, s
 
 def _with_gaps(sample: Sample, groups: list[Moments], level: float) -> tuple[pd.DataFrame, str]:
     """The statistics that mirt gets wrong with missing answers, and why any is NaN."""
-    from scipy.special import chdtrc
-
     table = pd.DataFrame(np.nan, index=range(len(groups)), columns=_COLUMNS)
     for label, moments in zip(sample.groups, groups, strict=True):
         if not len(moments.n_pair):

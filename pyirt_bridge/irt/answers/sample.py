@@ -13,7 +13,7 @@ from pyirt_bridge.core.arrays import Bools, Floats, Ints
 from pyirt_bridge.core.errors import listing
 from pyirt_bridge.core.storage import stored, without_caches
 from pyirt_bridge.data.responses import Responses
-from pyirt_bridge.irt.model.item_types import ITEM_TYPES, ItemType
+from pyirt_bridge.irt.items.item_types import ITEM_TYPES, ItemType
 
 EVERYONE = "all"
 """The label of the only group, or the only cohort."""
@@ -80,7 +80,7 @@ class Sample:
     def presented(self) -> Bools:
         return self._presented_like(self)
 
-    def _presented_like(self, fitted: "Sample") -> Bools:
+    def _presented_like(self, fitted: Sample) -> Bools:
         return self.responses.presented & fitted.given[self.membership] & self.used[:, None]
 
     @cached_property
@@ -88,7 +88,7 @@ class Sample:
         """The responses that the model sees."""
         return self.scored_like(self)
 
-    def scored_like(self, fitted: "Sample") -> Floats:
+    def scored_like(self, fitted: Sample) -> Floats:
         """The responses, with omitted answers treated as they are in `fitted`."""
         values = np.where(self.used[:, None], self.responses.values, np.nan)
         if fitted.omitted == "wrong":
@@ -202,7 +202,7 @@ class Sample:
         return notes
 
 
-def labelled(labels: Sequence[Hashable], positions: Any) -> "pd.Index[Any]":
+def labelled(labels: Sequence[Hashable], positions: Any) -> pd.Index[Any]:
     """The user's labels at the given positions."""
     return pd.Index(list(labels), tupleize_cols=False).take(np.asarray(positions, dtype=int))
 

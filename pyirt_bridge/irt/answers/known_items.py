@@ -7,10 +7,10 @@ import pandas as pd
 
 from pyirt_bridge.core.errors import DataError, listing, option, wrong
 from pyirt_bridge.data.responses import Responses
-from pyirt_bridge.irt.model.categories import as_text, from_text
-from pyirt_bridge.irt.model.item_types import ITEM_TYPES, our_name
-from pyirt_bridge.irt.model.sample import Categories
-from pyirt_bridge.irt.model.specification import Model
+from pyirt_bridge.irt.answers.categories import as_text, from_text
+from pyirt_bridge.irt.answers.sample import Categories, Sample
+from pyirt_bridge.irt.items.item_types import ITEM_TYPES, our_name
+from pyirt_bridge.irt.items.parameters import ParameterTable
 
 
 def parameters_by_item(table: pd.DataFrame, source: str) -> dict[Hashable, dict[str, float]]:
@@ -90,14 +90,14 @@ class Bank:
                 f"({listing(items)}). Common items need the same names."
             )
 
-    def values_for(self, model: Model) -> dict[int, dict[str, float]]:
+    def values_for(self, sample: Sample, table: ParameterTable) -> dict[int, dict[str, float]]:
         """By item position and mirt's parameter name."""
-        sample, table, fixed = model.sample, model.parameters, {}
+        fixed = {}
         for j, (item, item_type) in enumerate(zip(sample.items, sample.item_types, strict=True)):
             if (known := self._values.get(item)) is None:
                 continue
             rows = table[table.where(group=0, item=j)]
-            ours = map(our_name, rows.kind.tolist(), rows.category)
+            ours = map(our_name, rows.kind.tolist(), rows.category, strict=True)
             names = dict(zip(ours, rows.name.tolist(), strict=True))
             if (
                 sorted(known) != sorted(names)

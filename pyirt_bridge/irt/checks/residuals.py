@@ -8,10 +8,10 @@ import pandas as pd
 
 from pyirt_bridge.core.arrays import Floats
 from pyirt_bridge.engines.tasks import run
+from pyirt_bridge.irt.answers.sample import labelled
+from pyirt_bridge.irt.checks.moments import Moments
 from pyirt_bridge.irt.estimation.grid import GroupGrid
 from pyirt_bridge.irt.estimation.solution import Solution
-from pyirt_bridge.irt.model.sample import labelled
-from pyirt_bridge.irt.tables.moments import Moments
 from pyirt_bridge.irt.tables.scores import Scores, by_person
 
 

@@ -8,11 +8,12 @@ from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
+lazy from scipy.linalg import orth, solve_triangular
 
 from pyirt_bridge.core.arrays import Floats, Ints
+from pyirt_bridge.irt.answers.sample import FEWEST_ANSWERS, distinct_patterns
+from pyirt_bridge.irt.checks.rmsea import noncentralities
 from pyirt_bridge.irt.estimation.grid import GroupGrid
-from pyirt_bridge.irt.model.sample import FEWEST_ANSWERS, distinct_patterns
-from pyirt_bridge.irt.tables.rmsea import noncentralities
 
 _BEYOND_CHANCE = 2.5  # standard errors
 _ROUTING_ERROR = 0.01
@@ -178,8 +179,6 @@ class Moments:
 
 def quadratic_form(groups: list[Moments]) -> tuple[float, int]:
     """M2 and its degrees of freedom. Raises `LinAlgError` where the moments are collinear."""
-    from scipy.linalg import solve_triangular
-
     whitened = np.vstack(
         [
             solve_triangular(
@@ -197,8 +196,6 @@ def quadratic_form(groups: list[Moments]) -> tuple[float, int]:
 
 
 def _basis(derivatives: Floats) -> Floats:
-    from scipy.linalg import orth
-
     return orth(derivatives / np.maximum(np.linalg.norm(derivatives, axis=0), 1e-12), 1e-7)
 
 
@@ -215,9 +212,9 @@ def estimates_covariance(groups: list[Moments]) -> Floats:
 def _less_noise(residuals: Floats, noise: Floats, level: float) -> Floats:
     """The root mean square of the true residuals (after Maydeu-Olivares, 2017), with limits from
     the scaled noncentral χ² that matches the noise."""
-    total, trace = residuals @ residuals, np.trace(noise)
+    total, trace = float(residuals @ residuals), float(np.trace(noise))
     if trace < 1e-12:
         return np.full(3, np.nan)
-    scale = (noise**2).sum() / trace
+    scale = float((noise**2).sum()) / trace
     limits = scale * np.array(noncentralities(total / scale, trace / scale, level))
     return np.asarray(np.sqrt(np.append(max(total - trace, 0), limits) / len(residuals)))

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from pyirt_bridge.core.arrays import Floats
-from pyirt_bridge.irt.model.sample import Sample
+from pyirt_bridge.irt.answers.sample import Sample
 
 # An item whose loading is a smaller share of the largest points neither way.
 _CLEAR_LOADING = 0.25

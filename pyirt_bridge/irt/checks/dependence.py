@@ -6,12 +6,13 @@ parameters, and holds with missing answers and under routing.
 
 import numpy as np
 import pandas as pd
+lazy from scipy.special import ndtr, ndtri
 
 from pyirt_bridge.core.arrays import Bools, Floats, Ints
+from pyirt_bridge.irt.answers.sample import FEWEST_ANSWERS, labelled
+from pyirt_bridge.irt.checks.residuals import for_each_group
 from pyirt_bridge.irt.estimation.grid import GroupGrid
 from pyirt_bridge.irt.estimation.solution import Solution
-from pyirt_bridge.irt.model.sample import FEWEST_ANSWERS, labelled
-from pyirt_bridge.irt.tables.residuals import for_each_group
 from pyirt_bridge.irt.tables.scores import Scores
 
 _LEVEL = 0.01  # over all of a group's pairs
@@ -73,8 +74,6 @@ class PairTests:
         return found, whole
 
     def table(self) -> pd.DataFrame:
-        from scipy.special import ndtr, ndtri
-
         grid, n = self._grid, self._over_people(np.ones(1))
         blocks = np.array_split(np.arange(len(n)), 1 + len(n) * len(self._counts) // _CELLS_AT_ONCE)
         total, squares, whole = np.hstack(

@@ -7,7 +7,7 @@ import numpy as np
 
 from pyirt_bridge.core.errors import DataError, option, wrong
 from pyirt_bridge.core.options import as_list, between, choice
-from pyirt_bridge.irt.model.item_types import INTERCEPT, KINDS, ItemType
+from pyirt_bridge.irt.items.item_types import INTERCEPT, KINDS, ItemType
 
 type Prior = tuple[str, float, float]
 type Priors = Mapping[str, Prior]

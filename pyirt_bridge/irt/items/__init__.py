@@ -1,0 +1,1 @@
+"""Types of item, and the table of a model's parameters."""
