@@ -25,7 +25,10 @@ from pyirt_bridge.core.errors import DataError
 from pyirt_bridge.engines.tools import PACKAGE
 
 _LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
-_BOOKKEEPING = {"__dict__", "__weakref__", "_abc_impl", "__firstlineno__", "__slotnames__"}
+_BOOKKEEPING = {
+    *("__dict__", "__weakref__", "_abc_impl", "__firstlineno__", "__slotnames__"),
+    *("__annotate_func__", "__annotations_cache__"),
+}
 _CACHED = type(functools.cache(int))
 _registry_lock = threading.Lock()
 

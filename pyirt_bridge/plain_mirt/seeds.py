@@ -12,7 +12,7 @@ MIRT_SEED = 12345
 _LARGEST = 2**31 - 1
 UNSEEDED = (
     f"This call drew random numbers from the default seed, {MIRT_SEED}, and so draws the same ones "
-    "each time. Pass seed= to choose them."
+    f"each time. Pass {option('seed')} to choose them."
 )
 
 

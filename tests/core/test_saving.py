@@ -26,7 +26,9 @@ def tables(result):
         return [result.items(), result.groups(), result.fit_stats()]
     if isinstance(result, pb.LearningFit):
         return [result.summary(), result.persons(), result.diagnostics(), result.draws()]
-    return list(getattr(result, "tables", {}).values())
+    if isinstance(result, pb.MirtObject):
+        return [pd.DataFrame({"printed": repr(result).splitlines()})]
+    return list(result.tables.values())
 
 
 def test_every_kind_comes_back_whole_from_a_file_and_from_pickle(tmp_path):

@@ -69,16 +69,21 @@ def test_calls_from_threads():
         assert set(threads.map(log_lik, [DATA] * 4)) == {log_lik()}
 
 
-def test_calls_from_a_multiprocessing_pool_and_a_script_without_a_guard(tmp_path):
+@pytest.mark.parametrize(
+    ("guard", "method"), [("True", "fork"), ('__name__ == "__main__"', "forkserver")]
+)
+def test_calls_from_a_multiprocessing_pool_and_a_script_without_a_guard(guard, method, tmp_path):
+    """Only Python's own forkserver needs the guard."""
     python(
-        """
+        f"""
         import multiprocessing, pyirt_bridge as pb
-        data = pb.load_dataset("lsat7")
-        expected = pb.fit_irt(data)
-        with multiprocessing.Pool(2) as pool:
-            fits = pool.map(pb.fit_irt, [data, data])
-        assert all(fit.items().equals(expected.items()) for fit in fits)
-        assert fits[0].m2().equals(expected.m2())
+        if {guard}:
+            data = pb.load_dataset("lsat7")
+            expected = pb.fit_irt(data)
+            with multiprocessing.get_context("{method}").Pool(2) as pool:
+                fits = pool.map(pb.fit_irt, [data, data])
+            assert all(fit.items().equals(expected.items()) for fit in fits)
+            assert fits[0].m2().equals(expected.m2())
         """,
         tmp_path,
     )

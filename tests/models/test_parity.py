@@ -121,9 +121,10 @@ CASES = {
     "two groups alike": Case(
         three_groups,
         """multipleGroup(
-          x, "F = 1-12\nCONSTRAINB[male, third] = (GROUP, MEAN_1), (GROUP, COV_11)",
+          x, "F = 1-12\nFREE[male, third] = (GROUP, MEAN_1), (GROUP, COV_11)
+          CONSTRAINB[male, third] = (GROUP, MEAN_1), (GROUP, COV_11)",
           replace(reading$sex, seq(1, nrow(x), 3), "third"),
-          invariance = c(names(x), free), SE = TRUE
+          invariance = names(x), SE = TRUE
         )""",
         1,
     ),

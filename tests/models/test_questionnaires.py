@@ -132,6 +132,7 @@ def test_one_report_holds_every_scale(study, tmp_path):
     assert {("N", "Metric"), ("C", "Scalar")} <= set(labels)
 
 
+@pytest.mark.slow
 def test_one_script_repeats_every_scale(study, tmp_path):
     [theirs] = run_exports([study], tmp_path)
     for scale in SCALES:

@@ -1,6 +1,7 @@
 """The invariance study, its script and the simulation studies, with the wider models."""
 
 import warnings
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -26,19 +27,15 @@ def biased(items, **options):
 
 
 STUDIES = {
-    "testlets": lambda: pb.invariance_study(
-        biased(IN_TESTLETS), group="group", testlets=TESTLETS, n_anchors=3, **ROUGH
-    ),
-    "factors": lambda: pb.invariance_study(
+    "testlets": lambda: (biased(IN_TESTLETS), {"testlets": TESTLETS, "n_anchors": 3} | ROUGH),
+    "factors": lambda: (
         biased(IN_FACTORS, correlation=0.4),
-        group="group",
-        factors={"A": "0:3", "B": "4:7"},
-        n_anchors=2,
-        **ROUGH,
+        {"factors": {"A": "0:3", "B": "4:7"}, "n_anchors": 2} | ROUGH,
     ),
-    "1PL": lambda: pb.invariance_study(biased(ITEMS.assign(slope=1.5)), group="group", model="1PL"),
-    "RSM": lambda: pb.invariance_study(
-        traits(), group="gender", model="RSM", n_anchors=2, always_test_items=True
+    "1PL": lambda: (biased(ITEMS.assign(slope=1.5)), {"model": "1PL"}),
+    "RSM": lambda: (
+        traits().rename(columns={"gender": "group"}),
+        {"model": "RSM", "n_anchors": 2, "always_test_items": True},
     ),
 }
 FITS = {
@@ -69,11 +66,14 @@ def with_scripts(makers, folder):
     return dict(zip(makers, zip(ours, run_exports(ours, folder), strict=True), strict=True))
 
 
-@pytest.fixture(scope="module")
-def studies(tmp_path_factory):
-    return with_scripts(STUDIES, tmp_path_factory.mktemp("studies"))
+@cache
+def studied(name, fast=True):
+    data, options = STUDIES[name]()
+    with warnings.catch_warnings(action="ignore", category=pb.PyirtWarning):
+        return pb.invariance_study(data, group="group", fast=fast, **options)
 
 
+@pytest.mark.slow
 def test_a_script_repeats_each_kind_of_fit(tmp_path):
     for name, (fit, theirs) in with_scripts(FITS, tmp_path).items():
         criteria = theirs["criteria"][0]
@@ -87,9 +87,13 @@ def test_a_script_repeats_each_kind_of_fit(tmp_path):
             )
 
 
-@pytest.mark.parametrize("name", STUDIES)
-def test_a_script_repeats_each_kind_of_study(studies, name):
-    study, theirs = studies[name][0], studies[name][1]["all"]
+@pytest.mark.parametrize(
+    "name",
+    [one if one == "1PL" else pytest.param(one, marks=pytest.mark.slow) for one in STUDIES],
+)
+def test_a_script_repeats_each_kind_of_study(name, tmp_path):
+    study = studied(name, fast=False)
+    theirs = run_exports([study], tmp_path)[0]["all"]
     tests = study.tables["dif"]
     assert_same(
         tests["statistic"], [row["statistic"] for row in theirs["step_1"] + theirs["step_2"]]
@@ -102,8 +106,8 @@ def test_a_script_repeats_each_kind_of_study(studies, name):
 
 
 @pytest.mark.parametrize("name", ["testlets", "factors", "1PL"])
-def test_the_study_finds_the_biased_item_and_the_true_mean(studies, name, tmp_path):
-    study = studies[name][0]
+def test_the_study_finds_the_biased_item_and_the_true_mean(name, tmp_path):
+    study = studied(name)
     tables = study.tables
     assert list(tables["flags"].query("status == 'flagged'")["item"]) == [4]
     assert list(tables["contrasts"]["favours"]) == ["A"]
@@ -115,8 +119,8 @@ def test_the_study_finds_the_biased_item_and_the_true_mean(studies, name, tmp_pa
     assert "1 of 8 items works differently" in pb.report(study, tmp_path / "a.html").read_text()
 
 
-def test_each_factor_has_its_own_anchors(studies):
-    study = studies["factors"][0]
+def test_each_factor_has_its_own_anchors():
+    study = studied("factors")
     anchors = study.tables["anchors"]["anchor"].to_numpy().reshape(2, 4)
     assert list(anchors.sum(axis=1)) == [2, 2]
     assert set(study.tables["dimensionality"]["verdict"]) == {"several"}

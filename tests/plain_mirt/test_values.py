@@ -21,7 +21,7 @@ def test_dir_lists_what_mirt_exports_and_help_gives_its_page():
     assert set(dir(m)) == {"formula", *(name.replace(".", "_") for name in exported)}
     assert {"coef", "anova", "plot", "mirt_model"} < set(dir(m))
     page = pydoc.plain(pydoc.render_doc(m.fscores))
-    assert 'fscores(object, method="EAP", full_scores=TRUE' in page
+    assert 'fscores( object, method="EAP", full_scores=TRUE' in " ".join(page.split())
     assert "expected a-posteriori" in page
     assert "printSE" in m.coef.__doc__
     with pytest.raises(AttributeError, match="Did you mean 'multipleGroup'"):

@@ -97,7 +97,9 @@ def _estimate_once(model: Model, standard_errors: bool, cycles: int) -> Solution
             se=standard_errors and not model.mends_errors,
         )
     except RError as error:
-        if model.structure.covariances and re.search("singular|positive", str(error)):
+        if model.structure.covariances and re.search(
+            "singular|positive|negative eigen", str(error)
+        ):
             return None
         raise
     statistics = {name: float(value[0]) for name, value in answer["statistics"].items()}

@@ -52,7 +52,8 @@ def find_forms(model: Model) -> list[Form]:
         dataclasses.replace(form, items=own, factor=f)
         for form in whole
         for f, items in enumerate(model.factor_items)
-        if len(own := np.intersect1d(form.items, items))
+        # A cohort that has no item left still has its one, empty form.
+        if len(own := form.items[np.isin(form.items, items)]) or not (f or len(form.items))
     ]
 
 

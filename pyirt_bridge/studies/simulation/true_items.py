@@ -74,7 +74,7 @@ def is_constant(truth: pd.DataFrame) -> pd.Series[bool]:
 def with_bias(truth: pd.DataFrame, shifts: Mapping[Hashable, float], ratio: float) -> pd.DataFrame:
     """The items in `shifts` become that much harder, and their slopes `ratio` times as steep."""
     parts = truth["parameter"].str.extract(r"(.+?)(?:_(\d+))?$")
-    kinds, categories = parts[0].to_numpy(dtype=str), parts[1].fillna(0).to_numpy(dtype=int)
+    kinds, categories = parts[0].to_numpy(dtype=str), parts[1].fillna("0").to_numpy(dtype=int)
     values = truth["estimate"].to_numpy(dtype=float, copy=True)
     for item, shift in shifts.items():
         rows = np.flatnonzero(truth["item"].isin([item]))
