@@ -11,7 +11,7 @@ from pyirt_bridge.cli.running import Out, RunningFlags, run_study
 from pyirt_bridge.cli.values import Texts, number_or_word, pairs, picked, split
 from pyirt_bridge.core.errors import wrong
 from pyirt_bridge.core.options import flagged, option_group
-from pyirt_bridge.irt.items.item_types import ITEM_TYPES
+from pyirt_bridge.irt.items.item_types import ITEM_TYPES, item_types
 from pyirt_bridge.studies.invariance.study import StudyOptions, invariance_study
 
 _TYPE = str(StudyOptions.model)
@@ -55,13 +55,18 @@ def invariance(context: typer.Context, file: File, group: _Group, out: Out, **_:
 def _study_arguments(context: typer.Context) -> dict[str, Any]:
     options, found = context.params, read(context, "group", "by")
     priors = pairs("priors", options["priors"], "slope=lognormal,0,0.5")
+    model = _by_item("model", options["model"], found.items, _TYPE, "graded")
+    guessing = _by_item("guessing", options["guessing"], found.items, None, "0.25")
+    if isinstance(guessing, dict) and any("=" not in entry for entry in options["guessing"]):
+        types = zip(found.items, item_types(model, found.items), strict=True)
+        guessing = {item: guessing[item] for item, name in types if not ITEM_TYPES[name].ordinal}
     return {
         "data": found.data,
         "items": found.items,
         **found.columns,
         "reference": options["reference"] and found.label("group", options["reference"]),
-        "model": _by_item("model", options["model"], found.items, _TYPE, "graded"),
-        "guessing": _by_item("guessing", options["guessing"], found.items, None, "0.25"),
+        "model": model,
+        "guessing": guessing,
         **{name: _sets(name, options[name]) for name in ("scales", "factors", "testlets")},
         "syntax": options["syntax"],
         "reverse": split(options["reverse"]),

@@ -14,6 +14,8 @@ from pyirt_bridge.data.cells import NOT_PRESENTED, Cell, NoAnswers, cell, distin
 from pyirt_bridge.data.names import by_label
 from pyirt_bridge.data.responses import Responses
 
+_SEVERAL = 3
+
 type Words = dict[Hashable, tuple[Any, ...]]
 """Items' possible answers, from the lowest to the highest."""
 
@@ -33,6 +35,8 @@ def answer_words(
     if categories is None:
         return found
     given = categories if isinstance(categories, Mapping) else dict.fromkeys(items, categories)
+    if any(isinstance(own, set | frozenset) for own in given.values()):
+        raise wrong("categories", "needs the answers in order: give a list, not a set.")
     lists = {key: tuple(_plain(cell(one)) for one in as_list(own)) for key, own in given.items()}
     for words in lists.values():
         if len({_key(one) for one in words} - {None}) < max(len(words), 2):
@@ -74,7 +78,8 @@ def reversal_pivots(
     responses: Responses, items: Sequence[Hashable], ranges: Mapping[Hashable, tuple[int, int]]
 ) -> dict[Hashable, int]:
     """Each item's lowest code plus its highest. Without a known range, it has the one that most
-    other such items show, if that holds its answers: nobody may have chosen one of its ends."""
+    other such items show, if that holds its answers: nobody may have chosen one of its ends. A
+    range that several items show is a scale of its own."""
     seen = {
         item: (int(np.nanmin(column)), int(np.nanmax(column)))
         for item, column in zip(responses.items, responses.values.T, strict=True)
@@ -82,7 +87,10 @@ def reversal_pivots(
     }
     counts = Counter(seen.values())
     low, high = usual = max(counts, key=lambda r: (counts[r], r[1] - r[0]), default=(0, 1))
-    own = {item: usual if low <= r[0] and r[1] <= high else r for item, r in seen.items()}
+    own = {
+        item: usual if low <= r[0] and r[1] <= high and counts[r] < _SEVERAL else r
+        for item, r in seen.items()
+    }
     return {item: sum(ranges.get(item) or own.get(item, usual)) for item in items}
 
 

@@ -1,5 +1,6 @@
 """Comparing IRT fits of the same data."""
 
+import re
 from collections.abc import Mapping
 
 import numpy as np
@@ -9,6 +10,7 @@ from pyirt_bridge.core.errors import DataError, listing
 from pyirt_bridge.engines.tasks import run_r
 from pyirt_bridge.irt.estimation.solution import Solution
 from pyirt_bridge.irt.model.specification import Model
+from pyirt_bridge.irt.model.structure import Statement
 from pyirt_bridge.irt.tables.estimates import statistics_table
 
 _MERGED = " One of them merged categories, as its notes say: merge those in the data, and refit."
@@ -57,7 +59,13 @@ def _same_responses(one: Model, other: Model) -> bool:
 def _nested(small: Model, large: Model) -> bool:
     """Whether `large` can reproduce whatever `small` can, with more parameters."""
     a, b, inner, outer = small.sample, large.sample, small.parameters, large.parameters
-    same_priors = small.priors.items() <= large.priors.items()
+    stated_priors = [
+        {tuple(vars(one).values()) for one in m.structure.statements if one.keyword == "PRIOR"}
+        for m in (small, large)
+    ]
+    same_priors = (
+        small.priors.items() <= large.priors.items() and stated_priors[0] == stated_priors[1]
+    )
     types = zip(a.types, b.item_types, strict=True)
     within = all(name in (item_type.name, *item_type.nests_in) for item_type, name in types)
     if inner.n_parameters >= outer.n_parameters or not (same_priors and within):
@@ -72,6 +80,11 @@ def _nested(small: Model, large: Model) -> bool:
             return False
     pairs = set(zip(b.membership[b.used].tolist(), a.membership[a.used].tolist(), strict=True))
     same_groups = len(a.groups) == 1 or len(pairs) == len(a.groups) == len(b.groups)
-    # Means and variances follow from the items, unless syntax says otherwise.
-    stated = any(item is None for one in large.structure.statements for item, _ in one.cells)
+    stated = not all(map(_allows_rescaling, large.structure.statements))
     return same_groups and inner.restricts(outer, dict(pairs), stated)
+
+
+def _allows_rescaling(statement: Statement) -> bool:
+    """Whether the items can still take up any mean and variance that a smaller model has."""
+    slopes = all(re.fullmatch(r"a\d+", name) for _, name in statement.cells)
+    return statement.keyword in ("PRIOR", "START") or (statement.keyword == "CONSTRAIN" and slopes)

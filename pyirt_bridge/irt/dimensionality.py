@@ -42,8 +42,10 @@ class Dimensionality(Study):
 
 
 @option_group
-class _Options(MethodOptions, CodingOptions):
+class _Options(CodingOptions):
     max_factors: int = 2
+    fast: bool = False
+    as_published: bool = False
 
 
 @takes(_Options)
@@ -55,7 +57,8 @@ def dimensionality(options: _Options) -> Dimensionality:
     of `fit_irt`.
     """
     most, sample = whole_number("max_factors", options.max_factors), make_sample(options)
-    model = one_free_factor(options.specify(sample, ControlOptions(), Structure()))
+    method = MethodOptions(fast=options.fast, as_published=options.as_published)
+    model = one_free_factor(method.specify(sample, ControlOptions(), Structure()))
     model = model.with_merged(range(len(sample.items)))
     alone = [model.on(model.sample.only_group(g)) for g in range(len(sample.groups))]
     notes = [*reading_notes(options.data), *model.sample.notes()]
@@ -65,7 +68,7 @@ def dimensionality(options: _Options) -> Dimensionality:
         models.append(one)
         for count in range(2, most + 1):
             structure = FactorOptions(factors=count).structure(one.sample, "none")
-            wider = options.specify(one.sample, ControlOptions(), structure)
+            wider = method.specify(one.sample, ControlOptions(), structure)
             try:
                 require_estimable(wider)
             except DataError as error:

@@ -86,6 +86,12 @@ def long_form(items: pd.DataFrame) -> pd.DataFrame:
     rows = wide.melt(labels, var_name="parameter", value_name="estimate").dropna(subset="estimate")
     if "testlet" in rows:
         own = rows["parameter"].eq(TESTLET_SLOPE)
+        if bare := set(rows["item"][rows["testlet"].notna()]) - set(rows["item"][own]):
+            raise wrong(
+                "items",
+                f"has no testlet_slope for {listing(sorted(bare, key=str))}. For a Rasch item, "
+                "give the testlet's SD.",
+            )
         factor = rows["factor"] if "factor" in rows else pd.Series("G", rows.index)
         rows["factor"] = factor.astype(object).mask(own, rows.pop("testlet"))
     return rows

@@ -297,6 +297,8 @@ def test_a_fits_items_simulate_its_model(fits):
         ({"syntax": "F = 1-6\nCONSTRAIN = (1-3, a1); system('x')"}, "needs brackets"),
         ({"syntax": "F = 1-6\nFIXED = (1, a1)"}, "Give it one in START"),
         ({"syntax": "A = 1-3\nB = 4-6\n(A*B) = 1"}, "pb.mirt takes all"),
+        ({"syntax": "F = 1-6\nCONSTRAIN = (1, a1)"}, "Write it as in"),
+        ({"syntax": "F = 1-6\nSTART = (GROUP, COV_11, -1)"}, "START of a variance"),
         ({"guessing": 0.2}, "applies to items scored 0 and 1"),
     ],
 )

@@ -1,5 +1,7 @@
 """Words, reversed items, and a study of several scales."""
 
+from functools import partial
+
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -48,6 +50,24 @@ def test_new_people_are_coded_and_reversed_as_the_fitted_ones():
     assert "Reversed, as 2 less the answer: 'N2'." in fit.record.notes
 
 
+def test_a_stated_end_that_nobody_in_the_fit_gave_counts_as_the_nearest():
+    data = in_words().replace({"N2": {"never": "sometimes"}})
+    fit = pb.fit_irt(data, model="graded", categories=WORDS, reverse="N2")
+    with pytest.warns(pb.PyirtWarning, match="An answer to 'N2' that nobody in the fit gave"):
+        assert_same(fit.scores(in_words())["estimate"], fit.scores()["estimate"])
+
+
+@pytest.mark.slow
+def test_each_scale_keeps_its_own_range_and_grid(answers):
+    wide = pb.load_dataset("bfi").dropna()[:700].filter(regex=r"[AE]\d")
+    scales = {"N": "N*", "A": "A*"}
+    options = {"reverse": ["N1", "A1", "E1"], "testlets": {"t": "A2:A4"}}
+    options |= {"fast": True, "alpha": 1e-30}
+    study = pb.invariance_study(answers.assign(**wide), scales=scales, **STUDY | options)
+    assert [study.scale(name).record.settings["nodes"] for name in scales] == [61, 31]
+    assert set(study.tables["items"].query("scale == 'N'")["categories"]) == {"0|1|2"}
+
+
 def test_an_item_is_reversed_on_the_scales_range_and_not_its_own():
     data = codes().assign(N3=lambda d: (4 - d["N3"]).clip(upper=2))
     items = pb.fit_irt(data, model="graded", reverse="N3").items()
@@ -60,6 +80,7 @@ def test_an_item_is_reversed_on_the_scales_range_and_not_its_own():
         ({}, "categories="),
         ({"categories": WORDS[:2]}, "holds 'often' in row .*Add it to categories="),
         ({"categories": [*WORDS, "Often"]}, "different answers"),
+        ({"categories": set(WORDS)}, "a list, not a set"),
         ({"categories": WORDS, "reverse": "N4"}, "Unknown item 'N4'"),
         ({"categories": WORDS, "missing": "never"}, "also means no answer"),
     ],
@@ -148,17 +169,18 @@ def test_it_is_saved_whole_and_asks_for_a_scale(study, tmp_path):
     pb.save(study, tmp_path / "study.pyirt")
     again = pb.load(tmp_path / "study.pyirt")
     assert (repr(again), repr(again.scale("N"))) == (repr(study), repr(study.scale("N")))
-    for call in (again.fit, lambda: pb.plot_flags(again), lambda: pb.anchor_sensitivity(again)):
+    takers = pb.plot_flags, pb.plot_impact, pb.plot_comparison, pb.anchor_sensitivity
+    for call in (again.fit, *(partial(one, again) for one in takers)):
         with pytest.raises(pb.DataError, match=r"as in study.scale\('N'\)"):
             call()
 
 
 def test_a_scale_that_fails_leaves_the_others(answers, tmp_path):
-    with pytest.warns(pb.PyirtWarning, match="Scale pair: .*not identified"):
+    with pytest.warns(pb.PyirtWarning, match="Scale (pair: .*not identified|one: One item)"):
         study = pb.invariance_study(
-            answers, scales={"pair": "N1:N2", "C": "C*"}, fast=True, **STUDY
+            answers, scales={"pair": "N1:N2", "C": "C*", "one": "N3"}, fast=True, **STUDY
         )
-    assert list(study.tables["cohorts"]["failure"].astype(bool)) == [True, False]
+    assert list(study.tables["cohorts"]["failure"].astype(bool)) == [True, False, True]
     assert "Scale pair: There is no conclusion" in pb.report(study, tmp_path / "a.html").read_text()
 
 

@@ -9,7 +9,7 @@ from pyirt_bridge.core.errors import DataError, listing, option, wrong
 from pyirt_bridge.data.responses import Responses
 from pyirt_bridge.irt.answers.categories import as_text, from_text
 from pyirt_bridge.irt.answers.sample import Categories, Sample
-from pyirt_bridge.irt.items.item_types import ITEM_TYPES, our_name
+from pyirt_bridge.irt.items.item_types import GUESSING, ITEM_TYPES, SLOPES, our_name
 from pyirt_bridge.irt.items.parameters import ParameterTable
 
 
@@ -40,6 +40,8 @@ class Bank:
             dict(table[["item", name]].dropna().to_numpy().tolist()) if name in table else {}
             for name in ("item_type", "categories")
         )
+        rows = table.reindex(columns=["item", "parameter", "factor"]).dropna()
+        self._factors = {(item, kind): factor for item, kind, factor in rows.to_numpy().tolist()}
 
     def knows(self, item: Hashable) -> bool:
         """Whether the table has the item's categories."""
@@ -111,7 +113,30 @@ class Bank:
                     f"leave it out of {option('fixed')}."
                 )
             fixed[j] = {names[name]: value for name, value in known.items()}
+            stated = rows.value[(rows.kind == GUESSING) & ~rows.free]
+            if len(stated) and not np.allclose(stated, known[GUESSING]):
+                raise wrong(
+                    "guessing", f"and {option('fixed')} differ on {listing([item])}; keep one."
+                )
+        self._require_same_factors(sample, table[table.where(group=0, kind=SLOPES)])
         return fixed
+
+    def _require_same_factors(self, sample: Sample, slopes: ParameterTable) -> None:
+        """Their names may differ, but not which items share one."""
+        keys = zip((sample.items[j] for j in slopes.item), slopes.kind.tolist(), strict=True)
+        pairs = {
+            (self._factors[key], f)
+            for key, f in zip(keys, slopes.factor, strict=True)
+            if key in self._factors
+        }
+        theirs, ours = ({pair[side] for pair in pairs} for side in (0, 1))
+        if not len(pairs) == len(theirs) == len(ours):
+            raise wrong(
+                "fixed",
+                f"has its items on the factors {listing(sorted(theirs, key=str))}, and this model "
+                f"groups them otherwise. Give it the same {option('factors')} and "
+                f"{option('testlets')}.",
+            )
 
 
 def _loosely(label: Hashable) -> str:

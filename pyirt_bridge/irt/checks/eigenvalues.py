@@ -26,14 +26,19 @@ _FEWEST_ITEMS = 4
 
 
 def one_free_factor(model: Model) -> Model:
-    """One factor, on which each item has its own slope: unequal slopes are no second factor."""
+    """One factor, on which each item has its own slope: unequal slopes are no second factor.
+
+    Priors and estimated asymptotes go, since the draws take every parameter to fit freely.
+    """
     sample, structure = model.sample, model.structure
-    types = tuple(one.with_own_slope().name for one in sample.types)
+    types = tuple(one.with_own_slope().name if one.ordinal else "2PL" for one in sample.types)
     plain = model.n_factors == 1 and not (structure.statements or structure.covariances)
-    if plain and types == sample.item_types:
+    if plain and types == sample.item_types and not model.priors:
         return model
     controls = model.controls if plain else Controls(fast=model.controls.fast)
-    alone = replace(model, structure=Structure(guessing=structure.guessing), controls=controls)
+    alone = replace(
+        model, structure=Structure(guessing=structure.guessing), controls=controls, priors={}
+    )
     return alone.on(replace(sample, item_types=types))
 
 

@@ -54,14 +54,15 @@ def dif(
     if anchors is not None:
         model = model.with_equal(item_positions(anchors, labels))
     equal, fixed = model.parameters.equal_items, model.parameters.fixed_items
-    if flag("unlinked", unlinked) and model.parameters.linked:
+    if flag("unlinked", unlinked) and not model.fixes_means:
         raise wrong("unlinked", f"applies only to a configural fit without {option('anchors')}.")
     metric = parameters == SLOPE and model.parameters.has_equal_slopes
-    if not (unlinked or model.parameters.linked or metric):
+    if model.fixes_means and not (unlinked or metric):
         raise DataError(
-            "A configural or metric fit has no common scale, so a difference in ability would look "
-            f"like bias. Pass {option('anchors')}, or {option('unlinked', True)} if the groups are "
-            f"known to be equally able. A metric fit serves for {option('parameters', SLOPE)}."
+            "Without estimated group means, this fit has no common scale: a difference in ability "
+            f"would look like bias. Pass {option('anchors')}, or {option('unlinked', True)} if the "
+            "groups are known to be equally able. A metric fit serves for "
+            f"{option('parameters', SLOPE)}."
         )
     one_of("test", test, ("lr", "wald"))
     one_of("correction", correction, CORRECTIONS)
@@ -79,7 +80,7 @@ def dif(
         warn(note for note in model.sample.notes() if note not in solution.model.sample.notes())
         solution = _refit(model, test)
     releases = set(tested) & set(equal) and test == "lr"
-    if releases and anchors is None and not (fixed or model.as_published):
+    if releases and anchors is None and not (fixed or unlinked or model.as_published):
         solution = _on_a_sound_scale(solution, tested, parameters)
     table = item_tests(
         solution, tested, alpha=alpha, correction=correction, parameters=parameters, test=test

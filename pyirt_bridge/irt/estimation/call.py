@@ -65,15 +65,16 @@ class MirtCall:
             found["technical"] |= {"customK": counts, "mins": 0 * counts}
         if (size := model.controls.size(structure.dimensions)) > _MIRT_MOST_NODES:
             found["technical"] |= {"MAXQUAD": size}
+        # mirt would give an RSM's items common steps in one group only, and even fixed ones.
+        if STEP in table.kind and (table.n_groups > 1 or not table.free[table.kind == STEP].all()):
+            found["technical"] |= {"internal_constraints": False}
         if table.n_groups > 1:
-            if STEP in table.kind:  # mirt would give an RSM's items common steps in one group only.
-                found["technical"] |= {"internal_constraints": False}
             words = [f"I{j + 1}" for j in table.equal_items if self._is_plain]
             words += [word for word, rows in self._focal.items() if table.free[rows].all()]
             found = {"invariance": words or ""} | found
+        known = [sample.items[j] in structure.guessing for j in self.items]
+        types = [sample.types[j].mirt_name(one) for j, one in zip(self.items, known, strict=True)]
         guessing = [structure.guessing.get(sample.items[j], 0) for j in self.items]
-        pairs = zip(self.items, guessing, strict=True)
-        types = [sample.types[j].mirt_name(guesses=known > 0) for j, known in pairs]
         found = {"itemtype": types[0] if len(set(types)) == 1 else types} | found
         return self._factors | found | ({"guess": guessing} if any(guessing) else {})
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pyirt_bridge.core.errors import DataError, RError, listing, option
+from pyirt_bridge.core.errors import DataError, RError, listing, option, wrong
 from pyirt_bridge.core.storage import without_caches
 from pyirt_bridge.engines.r_session import call_r
 from pyirt_bridge.engines.tasks import Task, run
@@ -101,6 +101,9 @@ def _estimate_once(model: Model, standard_errors: bool, cycles: int) -> Solution
             "singular|positive|negative eigen", str(error)
         ):
             return None
+        if model.structure.says("START"):
+            problem = f"has START values that mirt could not start from ({error}). Change them."
+            raise wrong("syntax", problem) from error
         raise
     statistics = {name: float(value[0]) for name, value in answer["statistics"].items()}
     require_parameter_count(statistics["n_parameters"], table.n_parameters)

@@ -152,9 +152,8 @@ class ParameterTable:
 
     @property
     def status(self) -> Words:
-        return np.select(
-            [~self.free, (self.label >= 0) | (self.tie >= 0)], ["fixed", "equal"], "free"
-        )
+        states = [~self.free, (self.label >= 0) | self.invariant, self.tie >= 0]
+        return np.select(states, ["fixed", "equal", "shared"], "free")
 
     @cached_property
     def fixed_items(self) -> list[int]:

@@ -7,12 +7,13 @@ import numpy as np
 
 from pyirt_bridge.core.arrays import Bools
 from pyirt_bridge.core.errors import listing, option, wrong
-from pyirt_bridge.core.options import choice
+from pyirt_bridge.core.options import between, choice
 from pyirt_bridge.irt.answers.sample import Sample
 from pyirt_bridge.irt.items.item_types import (
     GUESSING,
     KINDS,
     LOCATION,
+    ON_LOGIT,
     SLOPE,
     SLOPES,
     STEP,
@@ -25,9 +26,10 @@ from pyirt_bridge.irt.model.structure import Statement, Structure
 
 
 def compile_table(
-    sample: Sample, structure: Structure, priors: Mapping[str, Prior]
+    sample: Sample, structure: Structure, priors: Mapping[str, Prior], origin: bool = True
 ) -> ParameterTable:
-    """The configural model, but for what the syntax holds equal."""
+    """The configural model, but for what the syntax holds equal. An RSM needs an `origin`, unless
+    some of its items are to be fixed."""
     table = _unconstrained(sample, structure, priors)
     for item_type in dict.fromkeys(sample.types):
         items = np.flatnonzero(np.equal(sample.item_types, item_type.name))
@@ -37,7 +39,9 @@ def compile_table(
         rows = table.where(kind=TESTLET_SLOPE, factor=f)
         if len(pair) == 2 and table.free[rows].all():
             table = _tied_by_name(table, rows)
-    table = identified(_with_an_origin(table), sample.reference, structure, anchored=False)
+    table = identified(
+        _with_an_origin(table) if origin else table, sample.reference, structure, anchored=False
+    )
     for statement in sorted(structure.statements, key=lambda one: one.keyword != "START"):
         table = _apply(statement, table, sample)
     if (~table.free & (table.tie >= 0)).any():
@@ -123,6 +127,9 @@ def identified(
 
     spread = of_factors((table.label >= 0) | (equal & ~table.free))
     stated = np.isin(table.factor, [f for f, g in structure.covariances if f == g])
+    # Beside fixed items, any testlet with a slope that is not estimated shows its variance.
+    given = (table.kind == TESTLET_SLOPE) & ~table.free & known.any()
+    stated |= np.isin(table.factor, table.factor[given])
     free = np.select(
         [table.kind == MEAN, table.kind == VARIANCE],
         [
@@ -159,6 +166,9 @@ def _apply(statement: Statement, table: ParameterTable, sample: Sample) -> Param
             for cell in cells:
                 table = table.tied(cell)
         case "START":
+            for kind in set(table.kind[rows].tolist()) & {VARIANCE, *ON_LOGIT}:
+                highest = np.inf if kind == VARIANCE else 1
+                between(f"the START of a {kind} in syntax", statement.values[0], 0, highest)
             table = table.start(statement.values[0], rows)
         case "FREE":
             table = replace(table, free=table.free | rows, mirt_starts=False)
@@ -183,6 +193,8 @@ def _with_prior(
 ) -> ParameterTable:
     if not rows.any():
         return table
+    if not table.free[rows].any():
+        raise wrong("syntax", "has a PRIOR on a parameter that is not estimated. Remove it.")
     kind, (family, *values) = str(table.kind[rows][0]), statement.values
     if statement.groups or kind not in KINDS or family in ("beta", "expbeta"):
         raise wrong(

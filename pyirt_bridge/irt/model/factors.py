@@ -9,6 +9,7 @@ from pyirt_bridge.core.errors import DataError, listing, option, wrong
 from pyirt_bridge.core.options import between, one_of, option_group, whole_number
 from pyirt_bridge.data.names import by_label, named_sets
 from pyirt_bridge.irt.answers.sample import Sample
+from pyirt_bridge.irt.items.item_types import GUESSING
 from pyirt_bridge.irt.model.structure import Members, Structure
 from pyirt_bridge.irt.model.syntax import parse_syntax
 
@@ -89,4 +90,12 @@ def _known_guessing(given: Any, sample: Sample) -> dict[Hashable, float]:
         known = by_label("guessing", given, sample.items)
     if ordinal := [item for item in known if item not in binary]:
         raise wrong("guessing", f"applies to items scored 0 and 1, unlike {listing(ordinal)}.")
-    return {item: between("guessing", value) for item, value in known.items() if value != 0}
+    # Zero is the usual value, and says something only of an item that would estimate its own.
+    estimating = [
+        item for item, one in zip(sample.items, sample.types, strict=True) if GUESSING in one.kinds
+    ]
+    return {
+        item: 0.0 if value == 0 else between("guessing", value)
+        for item, value in known.items()
+        if value != 0 or item in estimating
+    }

@@ -8,6 +8,7 @@ import numpy as np
 from pyirt_bridge.core.arrays import Floats
 from pyirt_bridge.core.errors import DataError, listing, option
 from pyirt_bridge.core.memory import require_memory
+from pyirt_bridge.irt.answers.direction import find_directions
 from pyirt_bridge.irt.answers.sample import Sample, distinct_patterns
 from pyirt_bridge.irt.items.item_types import SLOPE, STEP
 from pyirt_bridge.irt.model.controls import QMC
@@ -74,6 +75,8 @@ def require_estimable(model: Model) -> None:
         _require_three_items(model)
     if "lognormal" in table.prior[table.kind == SLOPE]:
         _require_rising_items(model)
+    if table.fixed_items and not model.as_published:
+        _require_fixed_keys(model)
     if (table.label >= 0).any() or (table.fixed_items and not model.structure.statements):
         require_link(model, table.linking_items if table.linked else table.item[table.invariant])
     require_room(model)
@@ -107,6 +110,25 @@ def _require_rising_items(model: Model) -> None:
         raise DataError(
             f"A lognormal prior holds every slope above zero, but {names} point the other way. "
             "Check the scoring key and reverse them, or give the slopes a normal prior."
+        )
+
+
+def _require_fixed_keys(model: Model) -> None:
+    """A fixed slope cannot turn round to show that its item is scored the other way here."""
+    sample, slopes = model.sample, model.known_slopes
+    if not (model.structure.is_simple and all(one.ordered for one in sample.types)):
+        return
+    turned = [
+        sample.items[j]
+        for sign in (1, -1)
+        for j in find_directions(sample, sign * slopes, model.factor_items).plainly_reversed
+        if j in model.parameters.fixed_items and sign * slopes[j] > 0
+    ]
+    if turned:
+        raise DataError(
+            f"The answers to {listing(turned)} point against the fixed slope(s). Use the same key "
+            f"and {option('reverse')} as in their calibration, or leave them out of "
+            f"{option('fixed')}."
         )
 
 

@@ -14,7 +14,7 @@ from pyirt_bridge.core.storage import stored
 from pyirt_bridge.irt.answers.categories import merge_unused
 from pyirt_bridge.irt.answers.direction import Direction, find_directions
 from pyirt_bridge.irt.answers.sample import Sample
-from pyirt_bridge.irt.items.item_types import SLOPE, SLOPES, TESTLET_SLOPE
+from pyirt_bridge.irt.items.item_types import SLOPE, SLOPES, STEP, TESTLET_SLOPE
 from pyirt_bridge.irt.items.parameters import MEAN, NO_ITEM, ParameterTable
 from pyirt_bridge.irt.items.priors import Prior, Priors, check_priors
 from pyirt_bridge.irt.model.compiling import compile_table, identified, restated
@@ -71,6 +71,8 @@ class Model:
     def with_fixed(self, known: Mapping[int, Mapping[str, float]]) -> Self:
         """With values by item position and mirt's name."""
         table = self.parameters
+        if table.where(item=list(known), kind=STEP).any():
+            table = compile_table(self.sample, self.structure, self.priors, origin=False)
         for item, values in known.items():
             rows = table.item == item
             table = table.fix(rows, [values[name] for name in table.name[rows]])
@@ -95,6 +97,13 @@ class Model:
     @property
     def has_several_scales(self) -> bool:
         return len(self.sample.groups) > 1 and not self.parameters.linked
+
+    @property
+    def fixes_means(self) -> bool:
+        """Whether a focal group's mean on some main factor is assumed, and not estimated."""
+        table, main = self.parameters, range(len(self.structure.main))
+        focal = table.where(kind=MEAN, factor=main) & (table.group != self.sample.reference)
+        return not table.free[focal].all()
 
     @property
     def n_factors(self) -> int:

@@ -112,6 +112,8 @@ def _statements(keyword: str, groups: str, body: str, sample: Sample) -> Iterato
         if len(items) != len(names) and min(len(items), len(names)) > 1:
             raise _unreadable(keyword, bracket)
         size = max(len(items), len(names))
+        if keyword == "CONSTRAIN" and size < 2:
+            raise _unreadable(keyword, bracket)
         cells = tuple((items[k % len(items)], names[k % len(names)]) for k in range(size))
         yield Statement(keyword=keyword, groups=chosen, cells=cells, values=tuple(values))
 

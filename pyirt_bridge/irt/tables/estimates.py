@@ -81,7 +81,9 @@ def parameter_table(solution: Solution) -> pd.DataFrame:
             "estimate": table.value,
             "std_error": _errors(solution),
             "free": table.free,
-            "label": pd.Series(table.unknown + 1, dtype="Int64").where(table.status == "equal"),
+            "label": pd.Series(table.unknown + 1, dtype="Int64").where(
+                np.isin(table.status, ["equal", "shared"])
+            ),
             "prior": [f"{family}({a:g}, {b:g})" if family else None for family, a, b in priors],
             "converged": solution.converged,
         }
@@ -90,6 +92,7 @@ def parameter_table(solution: Solution) -> pd.DataFrame:
 
 def item_table(solution: Solution, classical: bool = False, level: float = 0.95) -> pd.DataFrame:
     sample, of_items = solution.model.sample, solution.parameters.item != NO_ITEM
+    status = solution.parameters.status[of_items]
     rows, error = solution.parameters[of_items], _errors(solution)[of_items]
     if classical:
         rows, error = _classical(solution, rows, error)
@@ -109,7 +112,7 @@ def item_table(solution: Solution, classical: bool = False, level: float = 0.95)
             "std_error": error,
             "conf_low": low,
             "conf_high": high,
-            "status": rows.status,
+            "status": status,
             "converged": solution.converged,
             "categories": [as_text(sample.categories_of(j)) for j in rows.item],
             "factor": factor_labels(solution, rows.factor),

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pyirt_bridge.core.errors import DataError, listing
+from pyirt_bridge.core.errors import DataError, listing, warn
 from pyirt_bridge.core.options import positions
 from pyirt_bridge.data.answers import reversed_items
 from pyirt_bridge.data.labels import code_labels
@@ -26,9 +26,18 @@ def respondents(fitted: Sample, data: Any) -> Sample:
         )
     words = {item: own for item, own in fitted.words.items() if item in fitted.items}
     responses = coded_answers(data, fitted.items, words, fitted.missing, fitted.not_presented)
+    ends = np.transpose([fitted.lowest, [fitted.codes_of(j)[-1] for j in range(len(fitted.items))]])
+    pivots = np.array([[fitted.pivots.get(item, np.nan)] for item in fitted.items])
+    # As the data hold them, so that a refusal names their own code.
+    lowest, highest = np.sort(np.where(np.isnan(pivots), ends, pivots - ends)).T
+    stated = np.array([item in words for item in fitted.items])
+    within = np.where(stated, np.clip(responses.values, lowest, highest), responses.values)
+    if len(beyond := np.flatnonzero((np.abs(within - responses.values) > 0).any(axis=0))):
+        names = listing(fitted.items[j] for j in beyond)
+        warn([f"An answer to {names} that nobody in the fit gave counts as the nearest one given."])
+    responses = dataclasses.replace(responses, values=within)
+    require_categories(responses, lowest, highest)
     responses = reversed_items(responses, fitted.pivots)
-    highest = np.array([fitted.codes_of(j)[-1] for j in range(len(fitted.items))], float)
-    require_categories(responses, fitted.lowest, highest)
     membership = np.zeros(len(data), dtype=np.int64)
     if len(fitted.groups) > 1:
         labels, codes = code_labels(data, fitted.group_column)

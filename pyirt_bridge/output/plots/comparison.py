@@ -10,7 +10,7 @@ from pyirt_bridge.core.options import require
 from pyirt_bridge.output.plots import style
 from pyirt_bridge.output.plots.sources import cohort_name, titled
 from pyirt_bridge.output.plots.style import Axes, Figure
-from pyirt_bridge.studies.invariance.result import InvarianceStudy
+from pyirt_bridge.studies.invariance.result import InvarianceStudy, require_one_scale
 from pyirt_bridge.studies.learning import LearningStudy
 
 
@@ -21,6 +21,7 @@ def plot_comparison(
     """How far each model of a study, or of `compare()`, is from the best: by LOO or AIC and BIC."""
     require(result, LearningStudy, InvarianceStudy, pd.DataFrame)
     if isinstance(result, InvarianceStudy):
+        require_one_scale(result)
         models = result.tables["models"].drop_duplicates(["cohort", "model"])
         cohorts = models.groupby("cohort", sort=False)
         return _criteria({cohort_name(result, label): rows for label, rows in cohorts}, axes)

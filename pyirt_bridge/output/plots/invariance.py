@@ -15,7 +15,7 @@ from pyirt_bridge.irt.tables.estimates import item_table
 from pyirt_bridge.output.plots import style
 from pyirt_bridge.output.plots.sources import OWN_SCALES, cohort_name, solutions, titled
 from pyirt_bridge.output.plots.style import Axes, Figure
-from pyirt_bridge.studies.invariance.result import InvarianceStudy, cohort_fits
+from pyirt_bridge.studies.invariance.result import InvarianceStudy, cohort_fits, require_one_scale
 
 _STATUS: dict[str, dict[str, Any]] = {
     "flagged": {"marker": "o", "color": style.COLOURS[1], "markersize": 6},
@@ -59,6 +59,7 @@ def plot_flags(study: InvarianceStudy, *, axes: Any = None) -> Figure:
 def plot_impact(study: InvarianceStudy, *, axes: Any = None) -> Figure:
     """Two panels: the focal groups' means and variances, before and after items were freed."""
     require(study, InvarianceStudy)
+    require_one_scale(study)
     impact = study.tables["impact"]
     is_reference = impact["reference"].astype(bool)
     focal, reference = impact[~is_reference], impact[is_reference]
@@ -143,7 +144,7 @@ def _focal_groups(sample: Sample) -> list[Hashable]:
 
 def _against(panel: Axes, reference: pd.DataFrame, focal: pd.DataFrame) -> None:
     x, y = reference["estimate"].to_numpy(), focal["estimate"].to_numpy()
-    free = (focal["status"] == "free").to_numpy()
+    free = focal["status"].isin(["free", "shared"]).to_numpy()
     panel.plot(x[~free], y[~free], **_EQUAL)
     panel.plot(x[free], y[free], **style.point(1))
     low, high = min(x.min(), y.min()), max(x.max(), y.max())

@@ -82,6 +82,8 @@ class Cohort:
         sample = self.model.sample
         if len(sample.groups) < 2:
             raise DataError(f"There is only group {listing(sample.groups)}, and none to compare.")
+        if len(self.given.sample.items) < 2:
+            raise DataError("One item is too few for a scale. Add items to it, or leave it out.")
         if len(sample.items) < 2:
             raise DataError(
                 f"Only {len(sample.items)} item(s) can be estimated in every group; for the first "

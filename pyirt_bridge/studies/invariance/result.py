@@ -129,10 +129,14 @@ def scales_of(study: InvarianceStudy) -> dict[Hashable, InvarianceStudy]:
     return study._scales or {EVERYONE: study}
 
 
-def cohort_fits(study: InvarianceStudy) -> dict[Hashable, CohortFits]:
+def require_one_scale(study: InvarianceStudy) -> None:
     if study._scales:
         first = listing([next(iter(study._scales))])
         raise DataError(f"This study has several scales. Take one, as in study.scale({first}).")
+
+
+def cohort_fits(study: InvarianceStudy) -> dict[Hashable, CohortFits]:
+    require_one_scale(study)
     return study._cohorts
 
 

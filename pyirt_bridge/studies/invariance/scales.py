@@ -31,14 +31,8 @@ class ScalePlan:
         model: Model,
         rules: Rules,
         scale: Hashable | None = None,
-        items: tuple[Hashable, ...] = (),
     ) -> None:
         self._by, self._scale, self._notes = by, scale, list(reading_notes(data))
-        if scale is not None:
-            model = model.on(
-                model.sample.take(columns=[one in items for one in model.sample.items])
-            )
-            rules = rules.on(items, scale)
         # Cohorts may hold different items, and would then each choose a direction of their own.
         keying = dict(zip(model.sample.items, model.direction.signs.tolist(), strict=True))
         self._model, self._rules = dataclasses.replace(model, keying=keying), rules

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from pyirt_bridge.core.errors import DataError, option, wrong
 from pyirt_bridge.core.options import flagged, option_group, takes
-from pyirt_bridge.data.names import named_sets
+from pyirt_bridge.data.names import by_label, named_sets, select
 from pyirt_bridge.data.responses import as_frame, item_columns
 from pyirt_bridge.engines.resume import resumable
 from pyirt_bridge.engines.tasks import concurrently
@@ -55,12 +55,17 @@ def invariance_study(options: StudyOptions) -> InvarianceStudy:
     columns = item_columns(data, options.items, [options.group, by])
     scales = named_sets("scales", options.scales, columns)
     if scales:
-        members = {item for items in scales.values() for item in items}
-        options = dataclasses.replace(options, items=[one for one in columns if one in members])
+        options = _for_members(options, columns, {item for own in scales.values() for item in own})
     sample = make_sample(options, by)
     rules = options.rules(sample.items, options.max_p)
     whole = options.specify(sample, options, _structure(options, sample))
-    plans = {name: ScalePlan(data, by, whole, rules, name, items) for name, items in scales.items()}
+    plans = {}
+    for name, items in scales.items():
+        part = sample.take(columns=[one in items for one in sample.items])
+        model = whole.on(part)
+        usual = options.controls(model.structure.dimensions, bool(model.structure.testlets))
+        model = dataclasses.replace(model, controls=usual).with_fast(whole.controls.fast)
+        plans[name] = ScalePlan(data, by, model, rules.on(items, name), name)
     plans = plans or {EVERYONE: ScalePlan(data, by, whole, rules)}
     cohorts = [cohort for plan in plans.values() for cohort in plan.cohorts]
     require_a_cohort_left(plans.values())  # before R starts
@@ -74,6 +79,19 @@ def invariance_study(options: StudyOptions) -> InvarianceStudy:
     if not scales:
         return studies[EVERYONE]
     return joined(studies, whole.settings() | {"by": by, "scales": scales} | vars(rules), rules)
+
+
+def _for_members(
+    options: StudyOptions, columns: list[Hashable], members: set[Hashable]
+) -> StudyOptions:
+    """Without what the options say of columns that are in no scale."""
+    changes: dict[str, Any] = {"items": [one for one in columns if one in members]}
+    changes["reverse"] = [one for one in select("item", options.reverse, columns) if one in members]
+    for name in ("model", "categories", "guessing"):
+        if isinstance(given := getattr(options, name), Mapping):
+            values = by_label(name, given, columns)
+            changes[name] = {item: value for item, value in values.items() if item in members}
+    return dataclasses.replace(options, **changes)
 
 
 def _structure(options: StudyOptions, sample: Sample) -> Structure:

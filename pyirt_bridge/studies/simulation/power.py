@@ -11,9 +11,10 @@ import numpy as np
 import pandas as pd
 
 from pyirt_bridge.core.errors import DataError, wrong
-from pyirt_bridge.core.options import as_list, between, option_group, positions, takes, whole_number
+from pyirt_bridge.core.options import between, option_group, takes, whole_number
 from pyirt_bridge.core.result import Record, Section, Study
 from pyirt_bridge.core.storage import stored
+from pyirt_bridge.data.names import by_label, item_positions
 from pyirt_bridge.engines.versions import require_mirt, versions
 from pyirt_bridge.irt.answers.coding import CodingOptions, make_sample
 from pyirt_bridge.irt.answers.sample import EVERYONE
@@ -80,11 +81,13 @@ def dif_power(options: _Options) -> DifPower:
     )
     types, biased, seed = types_in(truth), options.biased, options.seed
     names = list(types)
-    chosen = [names[j] for j in positions("item", as_list(biased), names)]
+    chosen = [names[j] for j in item_positions(biased, names)]
     if not chosen:
         raise wrong("biased", "names no item. For false flags alone, name one and set bias=0.")
     multiples = {
-        item: _finite("biased", biased[item]) if isinstance(biased, Mapping) else 1.0
+        item: _finite("biased", by_label("biased", biased, names)[item])
+        if isinstance(biased, Mapping)
+        else 1.0
         for item in chosen
     }
     grid: dict[str, list[Any]] = {
