@@ -107,7 +107,11 @@ def joined(
         )
         for name in COLUMNS
     }
-    record = Record(settings=settings, versions=versions(), notes=(*common, *own))
+    record = Record(
+        settings=settings,
+        versions=versions(),
+        notes=(*(f"Every scale: {note}" for note in common), *own),
+    )
     return InvarianceStudy(
         record=record, _tables=tables, _cohorts={}, _rules=rules, _scales=studies
     )
