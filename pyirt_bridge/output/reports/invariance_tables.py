@@ -232,8 +232,8 @@ def _structure(tables: dict[str, pd.DataFrame]) -> Iterator[Table]:
     ]
     eigenvalues = [("Eigenvalue", name) for name in ("First", "Second", "Limit")]
     remark = (
-        "Under one factor, the second eigenvalue passes the limit in 5% of samples. Essentially "
-        "one: it does, but exceeds what is expected by less than 5% of the first."
+        "The limit is the one-factor model's 95% limit for the second eigenvalue. Essentially one: "
+        "beyond it, but above what is expected by at most 5% of the first."
     )
     header: list[Any] = ["Cohort", "Group", *eigenvalues, "Factors"]
     yield Table("dimensionality", "Dimensionality in each group.", header, rows, 2, remark)
