@@ -3,6 +3,7 @@
 import itertools
 import re
 import warnings
+import zlib
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 import pytest
 
 import pyirt_bridge as pb
+from calibration.irt_samples import simulate
 from pyirt_bridge.irt.estimation.boundary import boundary_problems
 from pyirt_bridge.irt.model.controls import Controls
 from tests.models.real import IN_R, PASSAGES, TRAITS, reading, tables, traits
@@ -238,6 +240,17 @@ def test_factors_that_the_grid_cannot_tell_apart_are_named():
     coarse = replace(fit._solution.model, controls=Controls(nodes=13))
     [problem] = boundary_problems(coarse, fit._solution.parameters)
     assert re.search("'A', 'B' correlate 0.9.*Raise nodes=", problem)
+
+
+@pytest.mark.parametrize("fast", [True, pytest.param(False, marks=pytest.mark.slow)])
+def test_a_testlet_slope_that_runs_away_is_named_without_running_on(fast):
+    truth = "testlets, bias one way"
+    seed = np.random.SeedSequence(zlib.crc32(truth.encode()), spawn_key=(0, 51))
+    data = simulate(np.random.default_rng(seed), truth=truth)
+    testlets = dict(enumerate(itertools.batched(data.columns[:-1], 4, strict=True)))
+    with pytest.warns(pb.PyirtWarning, match="the slope of .* ran away"):
+        fit = pb.fit_irt(data, group="group", testlets=testlets, fast=fast, standard_errors=False)
+    assert fit.fit_stats()["cycles"].item() <= 500
 
 
 def test_fits_with_other_factors_get_criteria_and_no_test(fits):

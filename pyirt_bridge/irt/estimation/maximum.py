@@ -10,12 +10,13 @@ from pyirt_bridge.irt.answers.sample import distinct_patterns
 from pyirt_bridge.irt.estimation.grid import GroupAnswers, GroupGrid
 from pyirt_bridge.irt.items.item_types import INTERCEPT, SLOPE, SLOPES
 from pyirt_bridge.irt.items.parameters import MEAN, NO_ITEM, VARIANCE, ParameterTable
-from pyirt_bridge.irt.model.controls import EM
+from pyirt_bridge.irt.model.controls import EM, STEEPEST
 from pyirt_bridge.irt.model.specification import Model
 
 # In standard errors, since the search runs in whitened parameters.
 _GRADIENT_TOLERANCE = 1e-3
 _LARGEST_ESTIMATE = 25
+_RUNNING_AWAY = 1.2 * STEEPEST
 _TYPES = ("Rasch", "1PL", "2PL", "graded", "PCM", "gpcm")
 COVERS = f"covers only confirmatory models of {', '.join(_TYPES)} items by EM, without priors"
 _KINDS = (SLOPE, INTERCEPT, MEAN, VARIANCE)
@@ -27,6 +28,10 @@ def covers(model: Model) -> bool:
     return (
         simple and set(model.sample.item_types) <= set(_TYPES) and not model.parameters.has_priors
     )
+
+
+def stops_runaways(model: Model) -> bool:
+    return covers(model) and model.n_factors > 1 and not model.as_published
 
 
 def is_logistic(model: Model) -> bool:
@@ -143,13 +148,18 @@ class Likelihood:
         start, self._logged = near.value.reshape(len(self._groups), -1).copy(), kinds == VARIANCE
         start[:, self._logged] = np.log(start[:, self._logged])
         self._start = np.where(np.isnan(start), [g.rough_values() for g in self._groups], start)
+        # With several factors, EM would take thousands of slow cycles to show a runaway slope.
+        self._watched = near.where(kind=SLOPES, free=True) & stops_runaways(model)
         self._information = [
             group.information(values)
             for group, values in zip(self._groups, self._start, strict=True)
         ]
 
     def maximum(self, table: ParameterTable) -> ParameterTable | None:
-        """The table with its values at the maximum, or None where no finite one is found."""
+        """The table with its values at the maximum, or None where no finite one is found.
+
+        If `stops_runaways`, the search also ends, with those values, where a slope runs away.
+        """
         unknown = table.unknown
         spread = (unknown[:, None] == np.arange(unknown.max() + 1)).astype(float)
         shared = spread @ (self._start.ravel() @ spread / spread.sum(axis=0))
@@ -165,18 +175,25 @@ class Likelihood:
             parts = [group.gradient(v) for group, v in zip(self._groups, values, strict=True)]
             return -sum(p[0] for p in parts), -np.concatenate([p[1] for p in parts]) @ steps
 
+        def runs_away(position: Floats) -> bool:
+            return bool((np.abs(start + steps @ position)[self._watched] > _RUNNING_AWAY).any())
+
+        def watch(position: Floats) -> None:
+            if runs_away(position):
+                raise StopIteration
+
         with np.errstate(all="ignore"):  # a line search may overshoot
             found = optimize.minimize(
                 descent,
                 np.zeros(len(information)),
                 jac=True,
                 method="BFGS",
+                callback=watch,
                 options={"gtol": _GRADIENT_TOLERANCE},
             )
         values = (start + steps @ found.x).reshape(self._start.shape)
-        if not (
-            np.abs(np.asarray(found.jac)).max() < 0.01 and np.abs(values).max() < _LARGEST_ESTIMATE
-        ):
+        ended = np.abs(np.asarray(found.jac)).max() < 0.01 or runs_away(found.x)
+        if not (ended and np.abs(values).max() < _LARGEST_ESTIMATE):
             return None
         values[:, self._logged] = np.exp(values[:, self._logged])
         return table.start(values.ravel())

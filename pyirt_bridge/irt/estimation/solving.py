@@ -12,7 +12,7 @@ from pyirt_bridge.engines.r_session import call_r
 from pyirt_bridge.engines.tasks import Task, run
 from pyirt_bridge.engines.versions import r_versions, require_mirt
 from pyirt_bridge.irt.estimation import maximum
-from pyirt_bridge.irt.estimation.boundary import boundary_problems, merging_factors
+from pyirt_bridge.irt.estimation.boundary import boundary_problems, merging_factors, runaway_slopes
 from pyirt_bridge.irt.estimation.call import MirtCall, rows_in
 from pyirt_bridge.irt.estimation.information import observed_covariance
 from pyirt_bridge.irt.estimation.solution import Solution
@@ -59,6 +59,8 @@ def _estimate(model: Model, standard_errors: bool) -> tuple[Controls, dict[str, 
         if boundary_problems(model, found.parameters):
             found.statistics["converged"] = 0.0
         elif not found.converged and (limits := limits[1:]):
+            if _would_run_away(model, found):
+                model = model.with_fast(True)
             continue
         if standard_errors and model.mends_errors and not model.parameters.has_priors:
             found = _with_observed_errors(found)
@@ -75,6 +77,13 @@ def _better_grid(model: Model, found: Solution | None) -> Controls | None:
         # On so many nodes, EM from mirt's own start would take hours.
         return dataclasses.replace(finer, fast=finer.fast or maximum.covers(model))
     return None
+
+
+def _would_run_away(model: Model, so_far: Solution) -> bool:
+    if not maximum.stops_runaways(model):
+        return False
+    end = maximum.Likelihood(model, so_far.parameters).maximum(model.parameters)
+    return end is not None and len(runaway_slopes(model, end).item) > 0
 
 
 def _with_observed_errors(fit: Solution) -> Solution:
