@@ -20,8 +20,8 @@ def _cases() -> dict[str, Case]:
     bfi = pb.load_dataset("bfi").rename(columns={"gender": "group"})
     scale, two = bfi.filter(regex=r"N\d"), bfi.filter(regex="[NC][1-4]")[:1000]
     fims = pb.load_dataset("fims").filter(like="M1")
-    reading = pb.load_dataset("reading").filter(regex="R040|R110|R216")
-    testlets = {name: f"{name}*" for name in ("R040", "R110", "R216")}
+    reading = pb.load_dataset("reading").filter(regex="R040|R077|R088")
+    testlets = {name: f"{name}*" for name in ("R040", "R077", "R088")}
     four = (bfi.filter(regex="[NC][1-3]|A[235]|E[3-5]")[:600] + 1) // 2
     no_errors = {"model": "graded", "standard_errors": False}
     priors = {"guessing": ("logit-normal", -2, 0.5), "upper": ("logit-normal", 3, 0.5)}
@@ -51,8 +51,8 @@ def _cases() -> dict[str, Case]:
         "Two exploratory factors": (two, no_errors | {"factors": 2}, "mirt(x, 2)"),
         "Three testlets": (
             reading,
-            {"testlets": testlets},
-            "bfactor(x, rep(1:3, c(5, 4, 5)), SE = TRUE)",
+            {"model": "graded", "testlets": testlets},
+            'bfactor(x, rep(1:3, each = 5), itemtype = "graded", SE = TRUE)',
         ),
         "Four correlated factors": (
             four,

@@ -16,6 +16,8 @@ from pyirt_bridge.irt.estimation.boundary import boundary_problems, merging_fact
 from pyirt_bridge.irt.estimation.call import MirtCall, rows_in
 from pyirt_bridge.irt.estimation.information import observed_covariance
 from pyirt_bridge.irt.estimation.solution import Solution
+from pyirt_bridge.irt.items.item_types import ON_LOGIT
+from pyirt_bridge.irt.items.parameters import NO_ITEM
 from pyirt_bridge.irt.model.controls import Controls
 from pyirt_bridge.irt.model.screening import require_estimable, require_room
 from pyirt_bridge.irt.model.specification import Model
@@ -43,7 +45,10 @@ def require_parameter_count(found: float, expected: int) -> None:
 
 def _estimate(model: Model, standard_errors: bool) -> tuple[Controls, dict[str, Any]]:
     """Settle the grid first: running on is slow, and in vain on a grid that is too narrow."""
-    limits = model.controls.cycle_limits
+    limits, free = model.controls.cycle_limits, model.parameters[model.parameters.free]
+    # Asymptotes often need the higher limit, and without estimated moments the grid is settled.
+    if free.where(kind=ON_LOGIT).any() and NO_ITEM not in free.item and model.n_factors == 1:
+        limits = limits[-1:]
     while True:
         found = _estimate_once(model, standard_errors, limits[0])
         if controls := _better_grid(model, found):
