@@ -70,6 +70,7 @@ def test_both_jobs_run_from_a_read_only_install(source, tmp_path):
 
 def test_parity_on_mirt_1_45_with_r_4_4(tmp_path):
     packages = ["python=3.15", "pip", "r-base=4.4", "r-mirt=1.45", "r-jsonlite"]
+    packages += ["zlib", "liblzma-devel"]
     interpreter = new_environment(tmp_path / "env", packages, "--editable", ROOT, "pytest")
     tests = ["irt/test_fit_parity.py", "irt/test_dif.py", "invariance/test_study_parity.py"]
     options = ["-p", "no:cacheprovider", "--tb=short", *(f"tests/{name}" for name in tests)]

@@ -189,8 +189,7 @@ def test_the_likelihood_in_numpy_is_mirts_and_flat_at_its_estimates():
     assert fit.fit_stats()["cycles"].item() <= 2
     grid = fit._solution.grid(0)
     log_lik, gradient = grid.gradient()
-    scale = 4 * len(reading()) * np.log(0.4 / np.sqrt(2 * np.pi))
-    assert_same(log_lik + scale, fit.fit_stats()["log_lik"], 1e-3)
+    assert_same(log_lik, fit.fit_stats()["log_lik"], 1e-3)
     assert_same((grid.data.counts @ grid.scores)[grid.rows.free], gradient[grid.rows.free])
     assert np.abs(gradient[grid.rows.free]).max() < 0.1
 
@@ -225,7 +224,7 @@ def close_factors(correlation):
 @pytest.mark.slow
 def test_the_grid_is_refined_for_factors_that_correlate_highly():
     options = {"factors": {"A": "0:3", "B": "4:7", "C": "8:11"}, "standard_errors": False}
-    fit = pb.fit_irt(close_factors(0.95), model="Rasch", **options)
+    fit = pb.fit_irt(close_factors(0.95), **options)
     assert fit.record.settings["nodes"] == 29
     assert "refined to 29 nodes" in fit.record.notes[0]
     assert_same(statistic(fit, "correlation"), [0.95, 0, 0], 0.07)

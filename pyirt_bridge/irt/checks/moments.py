@@ -105,7 +105,7 @@ class Moments:
         for j, moments, values, partners in self._by_item():
             rise = values @ self._traces[j].derivatives * partners
             found[np.ix_(moments, self._traces[j].places)] = (rise @ self._weights).T
-        found[:, self._nodes.places] = (self._curves * self._weights) @ self._nodes.weight_scores.T
+        found[:, self._nodes.places] = (self._curves * self._weights) @ self._nodes.scores.T
         return np.asarray(found @ self._to_unknowns)
 
     def information(self) -> Floats:

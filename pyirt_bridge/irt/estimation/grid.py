@@ -164,7 +164,7 @@ class GroupGrid:
         return [found[j] for j in sorted(found)]
 
     def gradient(self) -> tuple[float, Floats]:
-        """The log-likelihood but for a constant, and its derivatives."""
+        """The log-likelihood and its derivatives."""
         found = np.zeros(len(self.rows.value))
         for trace, counts in zip(self.traces, self.expected_counts, strict=True):
             found[trace.places] = np.tensordot(trace.derivatives, counts / trace.probability)
@@ -178,12 +178,10 @@ class GroupGrid:
     def scores(self) -> Floats:
         """Patterns × parameters: the derivatives of each one's log-likelihood."""
         found = np.zeros((len(self.posterior), len(self.rows.value)))
-        found[:, self.main.places] = self.posterior @ self.main.weight_scores.T
+        found[:, self.main.places] = self.posterior @ self.main.scores.T
         for part in self._parts.values():
             if own := part.nodes:
-                found[:, own.places] = self._mean(
-                    part, np.tile(own.weight_scores, len(self.main.theta))
-                )
+                found[:, own.places] = self._mean(part, np.tile(own.scores, len(self.main.theta)))
             for j, trace in zip(part.items, part.traces, strict=True):
                 rise = trace.derivatives / trace.probability
                 means = self._mean(part, rise.reshape(-1, rise.shape[2])).reshape(

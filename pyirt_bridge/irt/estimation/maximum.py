@@ -7,6 +7,7 @@ lazy from scipy import optimize
 
 from pyirt_bridge.core.arrays import Floats, Words, logistic
 from pyirt_bridge.irt.answers.sample import distinct_patterns
+from pyirt_bridge.irt.estimation.coordinates import Coordinates
 from pyirt_bridge.irt.estimation.grid import GroupAnswers, GroupGrid
 from pyirt_bridge.irt.items.item_types import INTERCEPT, SLOPE, SLOPES
 from pyirt_bridge.irt.items.parameters import MEAN, NO_ITEM, VARIANCE, ParameterTable
@@ -42,28 +43,27 @@ def is_logistic(model: Model) -> bool:
 
 
 class _Group:
-    """One group's likelihood. Its values hold the logs of the variances."""
+    """One group's likelihood, in `Coordinates`."""
 
     def __init__(self, model: Model, near: ParameterTable, group: int) -> None:
         self._data, self._rows = GroupAnswers(model, group), near[near.group == group]
-        self._logged = self._rows.kind == VARIANCE
+        self._coordinates = Coordinates(self._rows, len(model.structure.main))
 
-    def _at(self, values: Floats) -> tuple[GroupGrid, Floats]:
-        plain = np.where(self._logged, np.exp(values), values)
-        rows = replace(self._rows, value=plain)
-        return GroupGrid(self._data, rows), np.where(self._logged, plain, 1)
+    def _at(self, point: Floats) -> tuple[GroupGrid, Floats]:
+        rows = replace(self._rows, value=self._coordinates.values(point))
+        return GroupGrid(self._data, rows), self._coordinates.derivatives(point)
 
-    def gradient(self, values: Floats) -> tuple[float, Floats]:
+    def gradient(self, point: Floats) -> tuple[float, Floats]:
         try:
-            grid, from_log = self._at(values)
+            grid, derivatives = self._at(point)
             log_lik, gradient = grid.gradient()
         except np.linalg.LinAlgError:  # a line search left the covariance matrices
-            return -np.inf, np.zeros(len(values))
-        return log_lik, gradient * from_log
+            return -np.inf, np.zeros(len(point))
+        return log_lik, derivatives @ gradient
 
-    def information(self, values: Floats) -> Floats:
-        grid, from_log = self._at(values)
-        return np.asarray(grid.information * np.outer(from_log, from_log))
+    def information(self, point: Floats) -> Floats:
+        grid, derivatives = self._at(point)
+        return np.asarray(derivatives @ grid.information @ derivatives.T)
 
     def rough_values(self) -> Floats:
         rows, sample = self._rows, self._data.model.sample
@@ -145,8 +145,9 @@ class Likelihood:
             else _Group(model, near, g)
             for g in range(len(sample.groups))
         ]
-        start, self._logged = near.value.reshape(len(self._groups), -1).copy(), kinds == VARIANCE
-        start[:, self._logged] = np.log(start[:, self._logged])
+        rows = [near[near.group == g] for g in dict.fromkeys(near.group.tolist())]
+        self._coordinates = [Coordinates(own, len(model.structure.main)) for own in rows]
+        start = np.array([c.of(own.value) for c, own in zip(self._coordinates, rows, strict=True)])
         self._start = np.where(np.isnan(start), [g.rough_values() for g in self._groups], start)
         # With several factors, EM would take thousands of slow cycles to show a runaway slope.
         self._watched = near.where(kind=SLOPES, free=True) & stops_runaways(model)
@@ -195,5 +196,5 @@ class Likelihood:
         ended = np.abs(np.asarray(found.jac)).max() < 0.01 or runs_away(found.x)
         if not (ended and np.abs(values).max() < _LARGEST_ESTIMATE):
             return None
-        values[:, self._logged] = np.exp(values[:, self._logged])
-        return table.start(values.ravel())
+        points = zip(self._coordinates, values, strict=True)
+        return table.start(np.concatenate([own.values(point) for own, point in points]))

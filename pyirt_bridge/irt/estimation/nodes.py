@@ -31,19 +31,17 @@ class Nodes:
         self.theta = np.zeros((len(points), len(means)))
         self.theta[:, factors] = points
         pull = (points - mean) @ precision
-        density = -np.vecdot(pull, points - mean) / 2 - np.log(np.diag(root)).sum()
-        self.log_weights: Floats = density * (controls is not None)
-        """Not scaled to sum to 1: mirt's EM ends at the maximum under these."""
-        self.weights: Floats = np.exp(self.log_weights - np.logaddexp.reduce(self.log_weights))
+        density = -np.vecdot(pull, points - mean) / 2 * (controls is not None)
+        self.log_weights: Floats = density - np.logaddexp.reduce(density)
+        self.weights: Floats = np.exp(self.log_weights)
         self.places = np.flatnonzero((rows.item == NO_ITEM) & np.isin(rows.factor, factors))
         kind, pairs = rows.kind[self.places], rows.other_factor[self.places]
         f = np.searchsorted(factors, rows.factor[self.places])
         g = np.where(kind == COVARIANCE, np.searchsorted(factors, pairs), f)
-        spread = (pull[:, f] * pull[:, g] - precision[f, g]) / (1 + (f == g))
-        self.scores: Floats = np.where(kind == MEAN, pull[:, f], spread).T
-        """The derivatives of the log density in the rows at `places`."""
-        self.weight_scores: Floats = self.scores - (self.scores @ self.weights)[:, None]
-        """The same of the logs of `weights`."""
+        spread = pull[:, f] * pull[:, g] / (1 + (f == g))
+        rise = np.where(kind == MEAN, pull[:, f], spread).T
+        self.scores: Floats = rise - (rise @ self.weights)[:, None]
+        """The derivatives of the log weights in the rows at `places`."""
 
 
 @lru_cache

@@ -22,6 +22,9 @@ from pyirt_bridge.irt.model.controls import Controls
 from pyirt_bridge.irt.model.screening import require_estimable, require_room
 from pyirt_bridge.irt.model.specification import Model
 
+# On more, EM from mirt's own start would take hours.
+_MOST_NODES_FOR_EM = 5000
+
 
 def solve(model: Model, *, standard_errors: bool) -> Solution:
     """Fit a model in a worker."""
@@ -78,10 +81,13 @@ def _better_grid(model: Model, found: Solution | None) -> Controls | None:
         return wider
     coarse = found is None or any(merging_factors(model, found.parameters))
     finer = model.controls.refined(model.structure.dimensions)
-    if finer and coarse and not model.as_published:
-        # On so many nodes, EM from mirt's own start would take hours.
-        return dataclasses.replace(finer, fast=finer.fast or maximum.covers(model))
-    return None
+    if not (finer and coarse) or model.as_published:
+        return None
+    fine = dataclasses.replace(model, controls=finer)
+    require_room(fine)
+    if maximum.covers(fine) and maximum.Likelihood(fine, fine.directed()).maximum(fine.parameters):
+        return dataclasses.replace(finer, fast=True)
+    return finer if finer.size(model.structure.dimensions) <= _MOST_NODES_FOR_EM else None
 
 
 def _would_run_away(model: Model, so_far: Solution) -> bool:
