@@ -71,7 +71,8 @@ def test_both_jobs_run_from_a_read_only_install(source, tmp_path):
 def test_parity_on_mirt_1_45_with_r_4_4(tmp_path):
     packages = ["python=3.15", "pip", "r-base=4.4", "r-mirt=1.45", "r-jsonlite"]
     packages += ["zlib", "liblzma-devel"]
-    interpreter = new_environment(tmp_path / "env", packages, "--editable", ROOT, "pytest")
+    older = ["rpy2==3.6.4", "rpy2-rinterface==3.6.3", "rpy2-robjects==3.6.3"]  # for R 4.4
+    interpreter = new_environment(tmp_path / "env", packages, "-e", ROOT, "pytest", *older)
     tests = ["irt/test_fit_parity.py", "irt/test_dif.py", "invariance/test_study_parity.py"]
     options = ["-p", "no:cacheprovider", "--tb=short", *(f"tests/{name}" for name in tests)]
     call(interpreter, "-m", "pytest", *options, cwd=ROOT, env=os.environ | {"PYTHONPATH": ""})

@@ -224,10 +224,10 @@ def close_factors(correlation):
 @pytest.mark.slow
 def test_the_grid_is_refined_for_factors_that_correlate_highly():
     options = {"factors": {"A": "0:3", "B": "4:7", "C": "8:11"}, "standard_errors": False}
-    fit = pb.fit_irt(close_factors(0.95), **options)
+    fit = pb.fit_irt(close_factors(0.9), **options)
     assert fit.record.settings["nodes"] == 29
     assert "refined to 29 nodes" in fit.record.notes[0]
-    assert_same(statistic(fit, "correlation"), [0.95, 0, 0], 0.07)
+    assert_same(statistic(fit, "correlation"), [0.9, 0, 0], 0.07)
 
 
 def test_factors_that_the_grid_cannot_tell_apart_are_named():

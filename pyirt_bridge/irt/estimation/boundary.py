@@ -7,7 +7,7 @@ import numpy as np
 from pyirt_bridge.core.errors import listing, option
 from pyirt_bridge.irt.items.item_types import SLOPE, SLOPES
 from pyirt_bridge.irt.items.parameters import VARIANCE, ParameterTable
-from pyirt_bridge.irt.model.controls import STEEPEST
+from pyirt_bridge.irt.model.controls import QMC, STEEPEST
 from pyirt_bridge.irt.model.specification import Model
 
 # EM nears a variance of zero so slowly that it stops at 0.03 or more.
@@ -57,16 +57,19 @@ def merging_factors(model: Model, parameters: ParameterTable) -> Iterator[str]:
         for f, g in ((f, g) for g, f in model.structure.covariances if f != g):
             correlation = covariance[f, g] / np.sqrt(covariance[f, f] * covariance[g, g])
             apart = covariance[f, f] + covariance[g, g] - 2 * abs(covariance[f, g])
-            if (coarse := apart < controls.spacing**2 / 4) or abs(
+            if (coarse := apart < controls.spacing**2 / 2) or abs(
                 correlation
             ) > _HIGHEST_CORRELATION:
                 names = listing(model.structure.labels[one] for one in (f, g))
+                cause = "so they are as good as one. Join them"
+                if coarse:
+                    cause = (
+                        f"more than {controls.nodes} nodes can resolve. Raise {option('nodes')}, "
+                        f"use {option('method', QMC)}, or join them"
+                    )
                 yield (
                     f"The fit did NOT converge: the factors {names} correlate {correlation:.3f}, "
-                    + f"more than {controls.nodes} nodes can resolve. Raise {option('nodes')}, or "
-                    * bool(coarse)
-                    + "so they are as good as one. Instead, " * (not coarse)
-                    + "join them."
+                    f"{cause}."
                 )
 
 

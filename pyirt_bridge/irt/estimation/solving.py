@@ -85,8 +85,10 @@ def _better_grid(model: Model, found: Solution | None) -> Controls | None:
         return None
     fine = dataclasses.replace(model, controls=finer)
     require_room(fine)
-    if maximum.covers(fine) and maximum.Likelihood(fine, fine.directed()).maximum(fine.parameters):
-        return dataclasses.replace(finer, fast=True)
+    if maximum.covers(fine):
+        end = maximum.Likelihood(fine, fine.directed()).maximum(fine.parameters)
+        resolved = end is not None and not any(merging_factors(fine, end))
+        return dataclasses.replace(finer, fast=True) if resolved else None
     return finer if finer.size(model.structure.dimensions) <= _MOST_NODES_FOR_EM else None
 
 
