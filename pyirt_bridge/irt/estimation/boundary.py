@@ -57,20 +57,20 @@ def merging_factors(model: Model, parameters: ParameterTable) -> Iterator[str]:
         for f, g in ((f, g) for g, f in model.structure.covariances if f != g):
             correlation = covariance[f, g] / np.sqrt(covariance[f, f] * covariance[g, g])
             apart = covariance[f, f] + covariance[g, g] - 2 * abs(covariance[f, g])
-            if (coarse := apart < controls.spacing**2 / 2) or abs(
-                correlation
-            ) > _HIGHEST_CORRELATION:
-                names = listing(model.structure.labels[one] for one in (f, g))
-                cause = "so they are as good as one. Join them"
-                if coarse:
-                    cause = (
-                        f"more than {controls.nodes} nodes can resolve. Raise {option('nodes')}, "
-                        f"use {option('method', QMC)}, or join them"
-                    )
-                yield (
-                    f"The fit did NOT converge: the factors {names} correlate {correlation:.3f}, "
-                    f"{cause}."
+            if apart < controls.spacing**2 / 2:
+                cause = (
+                    f"more than {controls.nodes} nodes can resolve. Raise {option('nodes')}, "
+                    f"use {option('method', QMC)}, or join them"
                 )
+            elif abs(correlation) > _HIGHEST_CORRELATION:
+                cause = "so they are as good as one. Join them"
+            else:
+                continue
+            names = listing(model.structure.labels[one] for one in (f, g))
+            yield (
+                f"The fit did NOT converge: the factors {names} correlate {correlation:.3f}, "
+                f"{cause}."
+            )
 
 
 def _zero_fits_as_well(model: Model, parameters: ParameterTable, group: int, factor: int) -> bool:
